@@ -1,0 +1,1 @@
+"""Loading, features and augmentation, all on numpy arrays."""

@@ -1,0 +1,64 @@
+"""Kaldi-style features with lhotse's default settings, computed without torch."""
+
+from functools import cache
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from kasr_cli.audio.kinds import FeatureKind
+from kasr_cli.audio.loading import SAMPLE_RATE
+
+WINDOW, HOP, FFT_SIZE = 400, 160, 512
+FRAME_SHIFT = HOP / SAMPLE_RATE
+_PRE_EMPHASIS = 0.97
+_LOWEST_HZ, _HIGHEST_HZ = 20, 7600
+_POVEY_WINDOW = (np.hanning(WINDOW) ** 0.85).astype(np.float32)
+
+
+def _mel(hertz: np.ndarray | float) -> np.ndarray:
+    return np.asarray(1127 * np.log1p(np.asarray(hertz) / 700))
+
+
+@cache
+def mel_matrix() -> np.ndarray:
+    """[FFT bins, mel bins]: triangles that are evenly spaced in mels."""
+    corners = np.linspace(_mel(_LOWEST_HZ), _mel(_HIGHEST_HZ), FeatureKind.FBANK.size + 2)
+    bins = _mel(np.fft.rfftfreq(FFT_SIZE, 1 / SAMPLE_RATE))
+    distance = np.abs(bins[:, None] - corners[None, 1:-1]) / (corners[1] - corners[0])
+    return np.asarray(np.maximum(0, 1 - distance), dtype=np.float32)
+
+
+@cache
+def dct_matrix() -> np.ndarray:
+    """[mel bins, cepstra]: the orthonormal DCT-II. MFCC is fbank times this, with no lifter."""
+    bins = FeatureKind.FBANK.size
+    angles = np.outer(np.arange(bins) + 0.5, np.arange(FeatureKind.MFCC.size)) * np.pi / bins
+    matrix = np.cos(angles) * np.sqrt(2 / bins)
+    matrix[:, 0] /= np.sqrt(2)
+    return np.asarray(matrix, dtype=np.float32)
+
+
+def count_frames(samples: int) -> int:
+    return (samples + HOP // 2) // HOP
+
+
+def _power_spectrum(samples: np.ndarray) -> np.ndarray:
+    # Frames are centred on their hop, and the signal is mirrored at both ends.
+    padded = np.pad(samples.astype(np.float32), ((WINDOW - HOP) // 2, WINDOW), "symmetric")
+    frames = sliding_window_view(padded, WINDOW)[::HOP][: count_frames(len(samples))]
+    frames = frames - frames.mean(axis=1, keepdims=True)
+    frames[:, 1:] -= _PRE_EMPHASIS * frames[:, :-1]
+    frames[:, 0] *= 1 - _PRE_EMPHASIS
+    spectrum = np.fft.rfft(frames * _POVEY_WINDOW, FFT_SIZE)
+    return np.asarray(spectrum.real**2 + spectrum.imag**2)
+
+
+def compute_features(samples: np.ndarray, kind: FeatureKind) -> np.ndarray:
+    """[frames, kind.size], one frame every 10 ms."""
+    if count_frames(len(samples)) == 0:
+        return np.zeros((0, kind.size), dtype=np.float32)
+    power = _power_spectrum(samples)
+    if kind is FeatureKind.SPECTROGRAM:
+        return np.asarray(np.log(power + 1e-15))
+    fbank = np.log(np.maximum(power @ mel_matrix(), np.finfo(np.float32).eps))
+    return np.asarray(fbank @ dct_matrix() if kind is FeatureKind.MFCC else fbank)

@@ -1,0 +1,124 @@
+"""Audio files to 16 kHz mono samples."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import soundfile
+import soxr
+
+from kasr_cli.errors import UserError
+
+SAMPLE_RATE = 16_000
+# Attention takes memory with the square of the length.
+MAX_UTTERANCE_SECONDS = 120
+AUDIO_ENDINGS = (".wav", ".flac", ".opus", ".ogg", ".mp3")
+# KsponSpeech's audio has no header: 16 kHz, mono, s16le. An odd last byte is no sample.
+_HEADERLESS = {"format": "RAW", "subtype": "PCM_16", "endian": "LITTLE", "channels": 1}
+# libsndfile reads a cut-off WAV as a shorter one, and says so only in its log.
+_CUT_OFF_WAV = re.compile(r"^data : (\d+) \(should be (\d+)\)", re.MULTILINE)
+# Programs that write WAV to a pipe cannot know its length, and declare about 2 GB or more.
+_UNKNOWN_WAV_LENGTH = 0x7FFF_0000
+
+
+class AudioError(UserError):
+    def __init__(self, path: Path | str, reason: str) -> None:
+        super().__init__(path, reason)
+        self.path, self.reason = path, reason
+
+    def __str__(self) -> str:
+        return f"{self.path}: {self.reason}. Replace the file, or leave it out."
+
+
+@dataclass(frozen=True)
+class AudioInfo:
+    rate: int
+    channels: int
+    frames: int
+
+    @property
+    def duration(self) -> float:
+        return self.frames / self.rate
+
+
+def is_headerless(path: Path) -> bool:
+    return path.suffix.lower() == ".pcm"
+
+
+@contextmanager
+def _open(path: Path) -> Iterator[soundfile.SoundFile]:
+    if not path.is_file():
+        raise AudioError(path, "this is no file" if path.exists() else "the audio file is missing")
+    if path.stat().st_size == 0:
+        raise AudioError(path, "the audio file is empty")
+    layout = {**_HEADERLESS, "samplerate": SAMPLE_RATE} if is_headerless(path) else {}
+    try:
+        file = soundfile.SoundFile(path, **layout)
+    except (soundfile.LibsndfileError, TypeError) as error:
+        # libsndfile hides the reason for a failed open, so let Python's own open name it.
+        try:
+            path.open("rb").close()
+        except OSError as denied:
+            raise AudioError(path, f"the audio file cannot be read ({denied.strerror})") from None
+        raise AudioError(path, "this is not readable as WAV, FLAC, Opus, Vorbis or MP3") from error
+    with file:
+        sizes = _CUT_OFF_WAV.search(file.extra_info)
+        if sizes and int(sizes[2]) + 1 < int(sizes[1]) < _UNKNOWN_WAV_LENGTH:
+            raise AudioError(path, "the audio is cut off")
+        try:
+            yield file
+        except soundfile.LibsndfileError as error:
+            raise AudioError(path, "the audio is damaged or cut off") from error
+
+
+def probe(path: Path) -> AudioInfo:
+    """Read a file's header and its last sample, which is what a cut-off file lacks."""
+    with _open(path) as file:
+        if file.frames:
+            file.seek(file.frames - 1)
+            if len(file.read(1)) == 0:
+                raise AudioError(path, "the audio is cut off")
+        return AudioInfo(file.samplerate, file.channels, file.frames)
+
+
+def read_channels(
+    path: Path, start: float = 0, duration: float | None = None
+) -> tuple[np.ndarray, int]:
+    """Samples as [frames, channels], at the file's own rate, and that rate."""
+    with _open(path) as file:
+        if start:
+            file.seek(min(round(start * file.samplerate), file.frames))
+        frames = -1 if duration is None else round(duration * file.samplerate)
+        samples = file.read(frames, dtype="float32", always_2d=True)
+        if not np.isfinite(samples).all():
+            raise AudioError(path, "the audio holds samples that are not numbers")
+        return samples, file.samplerate
+
+
+def load_audio(path: Path, start: float = 0, duration: float | None = None) -> np.ndarray:
+    """Float32 samples from -1 to 1, at 16 kHz, with the channels averaged."""
+    samples, rate = read_channels(path, start, duration)
+    return resample(samples.mean(axis=1), rate)
+
+
+def resample(samples: np.ndarray, rate: float, target: float = SAMPLE_RATE) -> np.ndarray:
+    return samples if rate == target else np.asarray(soxr.resample(samples, rate, target))
+
+
+def write_flac(path: Path, samples: np.ndarray) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        soundfile.write(path, np.clip(samples, -1, 1), SAMPLE_RATE, "PCM_16", format="FLAC")
+    except soundfile.LibsndfileError as error:
+        raise UserError(f"{path} could not be written. Is the disk full?") from error
+
+
+def check_length(what: Path | str, duration: float) -> None:
+    if duration > MAX_UTTERANCE_SECONDS:
+        raise UserError(
+            f"{what} lasts {duration:.0f} s, over the limit of {MAX_UTTERANCE_SECONDS} s. "
+            "Cut it into utterances."
+        )

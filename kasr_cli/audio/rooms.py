@@ -1,0 +1,54 @@
+"""Room impulse responses, measured or simulated."""
+
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from kasr_cli.audio.loading import SAMPLE_RATE, AudioError, read_channels, resample
+from kasr_cli.seeds import generator
+
+SIMULATED_ROOMS = 200
+_SMALLEST_ROOM, _LARGEST_ROOM = (3, 3, 2.4), (10, 8, 4)
+_REVERBERATION_SECONDS = (0.2, 0.7)
+_WALL_CLEARANCE = 0.5
+_FARTHEST_MICROPHONE = 3
+# Time and memory grow with the cube of the order, and later reflections are faint.
+_HIGHEST_REFLECTION_ORDER = 40
+
+
+@lru_cache(maxsize=SIMULATED_ROOMS)
+def measured_room(path: Path) -> np.ndarray:
+    # Channels are microphones in different places: their average would be no room at all.
+    channels, rate = read_channels(path)
+    if not channels[:, 0].any():
+        raise AudioError(path, "this impulse response is silent")
+    return resample(np.ascontiguousarray(channels[:, 0]), rate)
+
+
+@lru_cache(maxsize=SIMULATED_ROOMS)
+def simulated_room(seed: int, number: int) -> np.ndarray:
+    """A shoebox room with one talker and one microphone, by the image method."""
+    import pyroomacoustics
+
+    # The order of its sums, and so their last bits, depends on the number of threads.
+    pyroomacoustics.constants.set("num_threads", 1)
+    random = generator(seed, "room", number)
+    size = random.uniform(_SMALLEST_ROOM, _LARGEST_ROOM)
+    absorption, order = pyroomacoustics.inverse_sabine(
+        random.uniform(*_REVERBERATION_SECONDS), size
+    )
+    room = pyroomacoustics.ShoeBox(
+        size,
+        fs=SAMPLE_RATE,
+        materials=pyroomacoustics.Material(absorption),
+        max_order=min(order, _HIGHEST_REFLECTION_ORDER),
+    )
+    while True:
+        talker, microphone = random.uniform(_WALL_CLEARANCE, size - _WALL_CLEARANCE, size=(2, 3))
+        if _WALL_CLEARANCE <= np.linalg.norm(talker - microphone) <= _FARTHEST_MICROPHONE:
+            break
+    room.add_source(talker)
+    room.add_microphone(microphone)
+    room.compute_rir()
+    return np.asarray(room.rir[0][0], dtype=np.float32)

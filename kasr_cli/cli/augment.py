@@ -1,0 +1,52 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from kasr_cli.cli.options import Cuts, Jobs, OutCuts, check_out_cuts
+from kasr_cli.corpora.manifest import MADE_BY_FEATURES, read_manifest
+from kasr_cli.errors import UserError
+
+
+def augment(
+    cuts: Cuts,
+    out: OutCuts,
+    white: Annotated[bool, Option("--white", help="Add white noise.")] = False,
+    noise: Annotated[Path | None, Option(metavar="DIR", help="Add recorded noise.")] = None,
+    snr: Annotated[
+        str | None, Option(metavar="DB,...", help="SNRs to draw from.  [default: 10,20,30]")
+    ] = None,
+    rir: Annotated[
+        str | None,
+        Option(metavar="DIR|simulated", help="Reverberate in measured or simulated rooms."),
+    ] = None,
+    speed: Annotated[
+        str | None, Option(metavar="FACTOR,...", help="Speeds to draw from, such as 0.9,1.1.")
+    ] = None,
+    gain: Annotated[
+        str | None, Option(metavar="DB,...", help="Gains to draw from, such as -6,0,6.")
+    ] = None,
+    telephone: Annotated[bool, Option("--telephone", help="Pass through 8 kHz μ-law.")] = False,
+    probability: Annotated[float, Option(help="The chance that a copy gets each effect.")] = 1,
+    copies: Annotated[int, Option(min=1, help="Copies of each cut.")] = 1,
+    seed: Annotated[int, Option(help="The same seed gives the same copies.")] = 0,
+    jobs: Jobs = None,
+) -> None:
+    """Stage 3: keep the clean cuts, and add noisy, reverberant or faster copies."""
+    from kasr_cli.audio.config import AugmentConfig
+    from kasr_cli.settings import validate
+
+    options = {"white": white, "noise": noise, "snr": snr, "rir": rir, "speed": speed}
+    options |= {"gain": gain, "telephone": telephone}
+    given = {"probability": probability, **{k: v for k, v in options.items() if v is not None}}
+    config = validate(AugmentConfig, given, {(k,): f"--{k} {v}" for k, v in given.items()}, "")
+    if snr and not (white or noise):
+        raise UserError("--snr sets the level of a noise. Add --white or --noise DIR.")
+    if not config.has_effects:
+        raise UserError("Name an effect: --white, --noise, --rir, --speed, --gain or --telephone.")
+    check_out_cuts(out, cuts)
+    rows = read_manifest(cuts, MADE_BY_FEATURES)
+
+    from kasr_cli.corpora.augment import augment_cuts
+
+    augment_cuts(rows, out, config, copies=copies, seed=seed, jobs=jobs)

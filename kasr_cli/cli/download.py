@@ -1,0 +1,20 @@
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+
+class FreeCorpus(StrEnum):
+    PANSORI = "pansori"
+
+
+def download(
+    name: Annotated[FreeCorpus, Argument(metavar="NAME", help="The corpus: pansori.")],
+    folder: Annotated[Path, Argument(metavar="DIR", help="The corpus is unpacked as DIR/NAME.")],
+    url: Annotated[str | None, Option(help="A mirror of the archive.")] = None,
+) -> None:
+    """Stage 0: fetch and unpack a free corpus. A broken transfer resumes."""
+    from kasr_cli.corpora.download import download
+
+    download(name.value, folder, url)

@@ -1,0 +1,107 @@
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from kasr_cli.cli.options import Json, Overrides
+from kasr_cli.corpora.manifest import is_manifest, read_manifest
+from kasr_cli.errors import UserError
+
+Facts = dict[str, Any]
+
+
+def info(
+    path: Annotated[Path, Argument(metavar="PATH", help="A manifest, a config or a model folder.")],
+    as_json: Json = False,
+    lang: Annotated[
+        Path | None,
+        Option("--lang", metavar="LANG", help="config: count parameters with these units."),
+    ] = None,
+    overrides: Overrides = None,
+    get: Annotated[
+        list[str] | None, Option(metavar="KEY", help="Print only this value. Repeatable.")
+    ] = None,
+) -> None:
+    """Describe a manifest, a config or a model."""
+    from kasr_cli.settings import flatten
+
+    if not path.exists():
+        raise UserError(f"{path} is missing. Name a manifest, a config or a model folder.")
+    if path.suffix in (".yaml", ".yml"):
+        # Counting loads torch, which recipes that only ask for a key can do without.
+        facts = _config_facts(path, overrides or (), lang, count=not get or "parameters" in get)
+    elif lang or overrides:
+        raise UserError("--lang and --set are for a config.")
+    elif path.is_dir():
+        facts = _model_facts(path)
+    elif is_manifest(path):
+        facts = _manifest_facts(path)
+    else:
+        raise UserError(f"{path} is no manifest (.jsonl.gz), config (.yaml) or model folder.")
+
+    flat = flatten(facts)
+    if get:
+        if unknown := [key for key in get if key not in flat]:
+            raise UserError(f"{path} has no {unknown[0]}. Without --get, every key is shown.")
+        print(*(_plain(flat[key]) for key in get), sep="\n")
+    elif as_json:
+        print(json.dumps(facts, indent=2, ensure_ascii=False))
+    else:
+        width = max(map(len, flat))
+        print(*(f"{key:{width}}  {_plain(value)}" for key, value in flat.items()), sep="\n")
+
+
+def _plain(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def _manifest_facts(path: Path) -> Facts:
+    rows = read_manifest(path)
+    durations = [row.duration for row in rows]
+    return {
+        "kind": "manifest",
+        "cuts": len(rows),
+        "speakers": len({row.speaker for row in rows} - {None}),
+        "hours": round(sum(durations) / 3600, 4),
+        "shortest_seconds": round(min(durations), 2),
+        "longest_seconds": round(max(durations), 2),
+        "features": ", ".join(sorted({row.features or "none" for row in rows})),
+    }
+
+
+def _config_facts(path: Path, overrides: Sequence[str], lang: Path | None, count: bool) -> Facts:
+    from kasr_cli.lang.folder import load_units
+    from kasr_cli.settings import load_settings
+    from kasr_cli.training.config import Config
+
+    config = load_settings(Config, path, overrides)
+    size = len(load_units(lang)) if lang else config.recipe.usual_unit_count
+    facts: Facts = {"kind": "config"}
+    if count:
+        from kasr_cli.models.model import SpeechModel
+
+        facts["parameters"] = SpeechModel(config.model, config.features, size).parameter_count
+    return (
+        facts
+        | {"unit_count": size, "unit_count_assumed": not lang}
+        | config.model_dump(mode="json")
+    )
+
+
+def _model_facts(folder: Path) -> Facts:
+    from kasr_cli.models.description import read_description
+
+    description = read_description(folder)
+
+    from kasr_cli.models.folder import load_model
+
+    model, units = load_model(folder)
+    return {
+        "kind": "model",
+        "parameters": model.parameter_count,
+        "units": units.kind.value,
+        "unit_count": len(units),
+        **description.model_dump(mode="json"),
+    }

@@ -1,0 +1,42 @@
+import sys
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import Annotated
+
+from typer import Option
+
+from kasr_cli.errors import UserError
+from kasr_cli.files import decode_text, split_lines
+from kasr_cli.text.ksponspeech import Side, UnbalancedBrackets, clean_transcript
+from kasr_cli.text.normalize import normalize as normalize_line
+
+
+class MarkedCorpus(StrEnum):
+    KSPONSPEECH = "ksponspeech"
+
+
+def normalize(
+    corpus: Annotated[MarkedCorpus | None, Option(help="Remove this corpus's marks too.")] = None,
+    side: Annotated[
+        Side | None, Option(help="Of (spelling)/(pronunciation).  [default: spelling]")
+    ] = None,
+) -> None:
+    """Normalise text as stage 1 does: a line in, a line out."""
+    if side and not corpus:
+        raise UserError("--side needs --corpus ksponspeech.")
+    lines: Iterable[str] = sys.stdin
+    if not sys.stdin.isatty():
+        lines = split_lines(decode_text(sys.stdin.buffer.read(), "Standard input"))
+    cleaned = (_clean(number, line, corpus, side) for number, line in enumerate(lines, start=1))
+    # From a file, a bad line gives no output at all rather than a part of it.
+    for line in cleaned if sys.stdin.isatty() else list(cleaned):
+        print(line)
+
+
+def _clean(number: int, line: str, corpus: MarkedCorpus | None, side: Side | None) -> str:
+    try:
+        return clean_transcript(line, side or Side.SPELLING) if corpus else normalize_line(line)
+    except UnbalancedBrackets as error:
+        raise UserError(
+            f"Standard input, line {number}: {error}. Write pairs as (spelling)/(pronunciation)."
+        ) from None

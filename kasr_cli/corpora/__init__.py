@@ -1,0 +1,1 @@
+"""Corpus readers, lhotse manifests, and the stages that write manifests."""

@@ -1,0 +1,136 @@
+"""Stage 0: fetch a free corpus, resuming a broken transfer, and unpack it safely."""
+
+import gzip
+import shutil
+import tarfile
+import time
+import zlib
+from http import HTTPStatus
+from pathlib import Path
+
+import httpx
+
+from kasr_cli.console import log, progress
+from kasr_cli.errors import UserError
+from kasr_cli.files import atomic_folder, tentative_folder, write_text
+from kasr_cli.stamps import digest
+
+URLS = {"pansori": "https://www.openslr.org/resources/58/pansori-tedxkr-corpus-1.0.tar.gz"}
+# A hash, since a mirror's address may hold a password.
+_MARKER = ".kasr-download"
+_TRIES = 3
+_TIMEOUT_SECONDS = 60
+
+
+def download(name: str, folder: Path, url: str | None = None) -> None:
+    """Unpack the corpus as `folder/name`."""
+    url = url or URLS[name]
+    target, source = folder / name, digest([url])
+    if (target / _MARKER).is_file():
+        if (target / _MARKER).read_text(encoding="utf-8") == source:
+            log.info("%s is up to date.", target)
+            return
+    elif target.exists() and any(target.iterdir()):
+        raise UserError(
+            f"{target} exists, and kasr did not download it. If it is the corpus, go on to "
+            "stage 1. If not, choose another folder."
+        )
+    archive = folder / f"{name}-{source[:8]}.part"
+    with tentative_folder(folder):
+        _fetch(url, archive)
+        try:
+            with atomic_folder(target) as draft:
+                _unpack(archive, draft)
+                (draft / _MARKER).unlink(missing_ok=True)
+                write_text(draft / _MARKER, source)
+        except tarfile.FilterError as error:
+            _discard(archive)
+            raise UserError(f"The {name} archive is unsafe, and was deleted: {error}.") from None
+        except (tarfile.TarError, gzip.BadGzipFile, EOFError, zlib.error):
+            _discard(archive)
+            raise UserError(
+                f"What came for {name} is not a whole .tar.gz archive, and was deleted. "
+                "Run the command again, or give a mirror with --url."
+            ) from None
+    _discard(archive)
+    log.info("%s: unpacked", target)
+
+
+def _version_file(archive: Path) -> Path:
+    return archive.with_suffix(".version")
+
+
+def _discard(archive: Path) -> None:
+    archive.unlink(missing_ok=True)
+    _version_file(archive).unlink(missing_ok=True)
+
+
+def _fetch(url: str, archive: Path) -> None:
+    for attempt in range(1, _TRIES + 1):
+        try:
+            _fetch_rest(url, archive)
+            return
+        except (httpx.UnsupportedProtocol, httpx.InvalidURL):
+            raise UserError("--url takes an address that begins http:// or https://.") from None
+        except httpx.RequestError as error:
+            if attempt == _TRIES:
+                raise UserError(
+                    f"The download from {httpx.URL(url).host} failed: {error}. Run the command "
+                    "again to resume it, or give a mirror with --url."
+                ) from None
+            time.sleep(attempt / 2)
+
+
+def _fetch_rest(url: str, archive: Path) -> None:
+    have = archive.stat().st_size if archive.exists() else 0
+    version = _version_file(archive)
+    headers = {"Accept-Encoding": "identity"}
+    if have:
+        headers["Range"] = f"bytes={have}-"
+        # If the file has changed since, this makes the server send all of it.
+        if version.exists() and (known := version.read_text(encoding="utf-8")):
+            headers["If-Range"] = known
+    with httpx.stream(
+        "GET", url, headers=headers, follow_redirects=True, timeout=_TIMEOUT_SECONDS
+    ) as response:
+        if have and response.status_code == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:
+            return
+        if not response.is_success:
+            raise UserError(
+                f"{response.url.host}{response.url.path} answered {response.status_code} "
+                f"{response.reason_phrase}. Give a mirror with --url."
+            )
+        if response.status_code != HTTPStatus.PARTIAL_CONTENT:
+            have = 0
+        length = response.headers.get("Content-Length")
+        with (
+            archive.open("ab" if have else "wb") as file,
+            progress("Downloading", have + int(length) if length else None, have) as advance,
+        ):
+            tag = response.headers.get("ETag", "")
+            # If-Range takes no weak tag.
+            strong = tag if tag.startswith('"') else response.headers.get("Last-Modified", "")
+            write_text(version, strong)
+            for block in response.iter_raw():
+                file.write(block)
+                advance(len(block))
+
+
+def _unpack(archive: Path, folder: Path) -> None:
+    room = shutil.disk_usage(folder).free
+
+    def checked(member: tarfile.TarInfo, destination: str) -> tarfile.TarInfo | None:
+        nonlocal room
+        # Corpora need no links, and links are how the standard filter has been escaped.
+        if not (member.isfile() or member.isdir()):
+            raise tarfile.SpecialFileError(member)
+        room -= member.size
+        if room < 0:
+            raise UserError(f"The disk of {folder.parent} is too full to unpack {archive.name}.")
+        return tarfile.data_filter(member, destination)
+
+    with gzip.open(archive) as stream, tarfile.open(fileobj=stream, mode="r|") as tar:
+        tar.extractall(folder, filter=checked)
+        # gzip checks its sum only at the very end, which tar stops short of.
+        while stream.read(1 << 20):
+            pass

@@ -1,0 +1,104 @@
+"""Kaldi data folders: wav.scp and text, and optionally utt2spk and segments."""
+
+import math
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from kasr_cli.corpora.utterance import Skipped, Splits, Utterance
+from kasr_cli.errors import UserError
+from kasr_cli.text.tables import read_table
+
+
+class _Segment(NamedTuple):
+    recording: str
+    start: float = 0
+    end: float | None = None
+
+
+def read_kaldi(root: Path, *, split: str | None, run_commands: bool) -> Splits:
+    """One data folder, or a folder of them. A split is named after its folder."""
+    if (root / "wav.scp").is_file():
+        return {split or root.name: list(_read_folder(root, run_commands))}
+    folders = sorted(table.parent for table in root.glob("[!.]*/wav.scp"))
+    if not folders:
+        raise UserError(f"Neither {root} nor a folder in it holds a wav.scp.")
+    if split:
+        raise UserError(f"--split names one data folder, and {root} has no wav.scp of its own.")
+    return {folder.name: list(_read_folder(folder, run_commands)) for folder in folders}
+
+
+def _read_folder(folder: Path, run_commands: bool) -> Iterator[Utterance | Skipped]:
+    if not (folder / "text").is_file():
+        raise UserError(f"{folder / 'text'} is missing. It needs a line `id text` an utterance.")
+    texts = read_table(folder / "text")
+    audio = _read_audio(folder / "wav.scp", run_commands)
+    speakers = read_table(folder / "utt2spk") if (folder / "utt2spk").exists() else {}
+    listing = folder / "segments"
+    if listing.exists():
+        segments = _read_segments(listing)
+    else:
+        listing, segments = folder / "wav.scp", {name: _Segment(name) for name in audio}
+
+    for name, text in texts.items():
+        place = f"{folder / 'text'}:{text.line}"
+        if name not in segments:
+            yield Skipped(name, place, f"{listing.name} has no line for it")
+        elif (segment := segments[name]).recording not in audio:
+            yield Skipped(name, place, f"wav.scp has no line for {segment.recording}")
+        else:
+            speaker = speakers[name].value if name in speakers else None
+            yield Utterance(name, audio[segment.recording], text.value, speaker or None, *segment)
+    for name in segments:
+        if name not in texts:
+            yield Skipped(name, str(listing), "it has no transcript")
+
+
+def _read_audio(table: Path, run_commands: bool) -> dict[str, Path | str]:
+    audio: dict[str, Path | str] = {}
+    for name, entry in read_table(table).items():
+        place = f"{table}:{entry.line}"
+        if not entry.value:
+            raise UserError(f"{place}: this line should be `id path`.")
+        if not entry.value.endswith("|"):
+            audio[name] = _locate(entry.value, table.parent, place)
+        elif run_commands:
+            audio[name] = entry.value.removesuffix("|")
+        else:
+            raise UserError(
+                f"{place}: this is a shell command. If you trust the file, give --run-commands."
+            )
+    return audio
+
+
+def _locate(written: str, folder: Path, place: str) -> Path:
+    """Kaldi takes a relative path from where it runs, usually two levels above a data folder."""
+    path = Path(written.strip('"').replace("\\", "/")).expanduser()
+    if path.is_absolute():
+        return path
+    bases = (folder, folder.parent, folder.parent.parent, Path.cwd())
+    found = {(base / path).resolve(): base / path for base in bases if (base / path).is_file()}
+    if len(found) > 1:
+        raise UserError(
+            f"{place}: {written} could be {' or '.join(map(str, found))}. Write the full path."
+        )
+    return next(iter(found.values()), folder / path)
+
+
+def _read_segments(table: Path) -> dict[str, _Segment]:
+    segments = {}
+    for name, entry in read_table(table).items():
+        try:
+            recording, *times = entry.value.split()
+            start, end = map(float, times)
+            valid = start >= 0 and (end == -1 or start <= end) and math.isfinite(start + end)
+        except ValueError:
+            valid = False
+        if not valid:
+            raise UserError(
+                f"{table}:{entry.line}: this line should be `id recording start end`, with "
+                "seconds such as 1.25, and the end after the start."
+            )
+        # Kaldi writes -1 for the end of the recording.
+        segments[name] = _Segment(recording, start, None if end == -1 else end)
+    return segments

@@ -1,0 +1,122 @@
+"""lhotse cut manifests as rows of JSON. Importing lhotse takes seconds, and rows do without it."""
+
+import gzip
+import json
+import unicodedata
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from kasr_cli.audio.kinds import FeatureKind
+from kasr_cli.errors import UserError
+from kasr_cli.files import atomic_file
+
+MANIFEST_ENDINGS = (".jsonl.gz", ".jsonl")
+MADE_BY_PREPARE = "Stage 1 makes it: kasr prepare CORPUS SOURCE OUT"
+MADE_BY_FEATURES = "Stage 2 makes it: kasr features CUTS OUT_CUTS"
+
+_KIND_OF_FEATURES = {(kind.lhotse_name, kind.size, 0.01, 16_000): kind for kind in FeatureKind}
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """One cut. It stays a line of JSON until it is needed, which keeps a large index small."""
+
+    id: str
+    duration: float
+    text: str | None
+    speaker: str | None
+    features: FeatureKind | None
+    line: bytes
+
+    def fields(self) -> dict[str, Any]:
+        return dict(json.loads(self.line))
+
+
+def is_manifest(path: Path) -> bool:
+    return path.name.endswith(MANIFEST_ENDINGS)
+
+
+def check_manifest_name(path: Path) -> None:
+    if not is_manifest(path):
+        raise UserError(f"{path} is no cut manifest: the name of one ends in .jsonl.gz or .jsonl.")
+
+
+def _feature_kind(stored: dict[str, Any] | None) -> FeatureKind | None:
+    if stored is None:
+        return None
+    keys = ("type", "num_features", "frame_shift", "sampling_rate")
+    return _KIND_OF_FEATURES.get(tuple(stored[key] for key in keys))
+
+
+def _parse(line: bytes, place: str) -> Row:
+    try:
+        cut = json.loads(line)
+        if cut["type"] != "MonoCut":
+            raise UserError(
+                f"{place}: this is a {cut['type']}, and kasr reads MonoCuts. "
+                "lhotse's to_mono() and save_audios() make those."
+            )
+        spoken = sorted(cut.get("supervisions", []), key=lambda part: part["start"])
+        texts = [part["text"] for part in spoken if part.get("text") is not None]
+        row = Row(
+            id=unicodedata.normalize("NFC", cut["id"]),
+            duration=float(cut["duration"]),
+            text=" ".join(texts) if texts else None,
+            speaker=spoken[0].get("speaker") if spoken else None,
+            features=_feature_kind(cut.get("features")),
+            line=line,
+        )
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise UserError(f"{place}: this is not a lhotse cut. Give a cuts manifest.") from None
+    if row.id.split() != [row.id]:
+        raise UserError(f"{place}: the id {row.id!r} is not one word, as Kaldi text needs.")
+    return row
+
+
+def read_manifest(path: Path, if_missing: str = MADE_BY_PREPARE) -> list[Row]:
+    if not path.exists():
+        raise UserError(f"{path} is missing. {if_missing}")
+    check_manifest_name(path)
+    rows: dict[str, Row] = {}
+    for number, line in enumerate(_lines(path), start=1):
+        if line.strip():
+            row = _parse(line, f"{path}:{number}")
+            if rows.setdefault(row.id, row) is not row:
+                raise UserError(f"{path}:{number}: the id {row.id} occurs twice. Rename one.")
+    if not rows:
+        raise UserError(f"{path} holds no cuts.")
+    return list(rows.values())
+
+
+def _lines(path: Path) -> Iterator[bytes]:
+    try:
+        with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
+            yield from file
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise UserError(f"{path} is damaged or cut off. Run the stage that makes it.") from None
+
+
+def transcripts(rows: Iterable[Row], origin: Path) -> dict[str, str]:
+    """The text of each cut, by id. Every cut must have one, though it may be empty."""
+    texts = {}
+    for row in rows:
+        if row.text is None:
+            raise UserError(f"{origin}: the cut {row.id} has no transcript. Add a supervision.")
+        texts[row.id] = row.text
+    return texts
+
+
+def write_manifest(path: Path, cuts: Iterable[dict[str, Any]]) -> None:
+    """The same cuts give the same bytes: the gzip header gets neither a name nor a time."""
+    with (
+        atomic_file(path) as draft,
+        draft.open("wb") as raw,
+        gzip.GzipFile("", "wb", 6, raw, 0) if path.suffix == ".gz" else nullcontext(raw) as file,
+    ):
+        for cut in cuts:
+            # ASCII, since lhotse opens manifests in the locale's encoding.
+            file.write(json.dumps(cut).encode() + b"\n")

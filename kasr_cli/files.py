@@ -1,0 +1,127 @@
+"""Reading users' text files, and writing outputs that are either whole or absent."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from kasr_cli.errors import UserError
+
+
+def decode_text(data: bytes, origin: object) -> str:
+    match = from_bytes(data, cp_isolation=["utf_8", "cp949", "utf_16"], threshold=1e9).best()
+    if match is None or "\0" in str(match):
+        raise UserError(f"{origin} is not text in UTF-8, CP949 or UTF-16. Save it as UTF-8.")
+    return str(match)
+
+
+def read_text(path: Path) -> str:
+    return decode_text(path.read_bytes(), path)
+
+
+def split_lines(text: str) -> list[str]:
+    """Split at LF, CRLF and CR alone; `str.splitlines` also cuts at form feeds and the like."""
+    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    return lines if lines[-1] else lines[:-1]
+
+
+def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
+    """The lines that are not blank, stripped, with their numbers."""
+    for number, line in enumerate(split_lines(read_text(path)), start=1):
+        # Files joined with `cat` keep their byte-order marks in the middle.
+        if stripped := line.lstrip("\ufeff").strip():
+            yield number, stripped
+
+
+def files_under(root: Path, *endings: str) -> list[Path]:
+    """Files at any depth whose names end so, sorted. Hidden ones, like macOS's `._x`, stay out."""
+    found: list[Path] = []
+    visited = set()
+    for folder, subfolders, names in os.walk(root, followlinks=True):
+        real = os.path.realpath(folder)
+        if real in visited:
+            subfolders.clear()
+            continue
+        visited.add(real)
+        subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
+        found += [Path(folder, n) for n in names if n.lower().endswith(endings) and n[0] != "."]
+    return sorted(found)
+
+
+def remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+@contextmanager
+def tentative_folder(folder: Path) -> Iterator[None]:
+    """Make a folder. If the block fails, take back the levels that are new and still empty."""
+    made = [level for level in (folder, *folder.parents) if not level.exists()]
+    if folder.is_file():
+        raise UserError(f"{folder} is a file, and a folder is needed there. Choose another path.")
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        yield
+    except BaseException:
+        with suppress(OSError):
+            for level in made:
+                level.rmdir()
+        raise
+
+
+@contextmanager
+def _draft_of(path: Path) -> Iterator[Path]:
+    draft = path.with_name(f".{path.name}.draft")
+    with tentative_folder(path.parent):
+        remove(draft)
+        try:
+            yield draft
+        finally:
+            remove(draft)
+
+
+def check_output_file(path: Path) -> None:
+    if path.exists() and not path.is_file():
+        kind = "a folder" if path.is_dir() else "no regular file"
+        raise UserError(f"{path} is {kind}. Name a file to write.")
+
+
+@contextmanager
+def atomic_file(path: Path) -> Iterator[Path]:
+    """Yield a path to write to. It takes the place of `path` only if the block succeeds."""
+    check_output_file(path)
+    with _draft_of(path) as draft:
+        yield draft
+        with draft.open("r+b") as written:
+            os.fsync(written.fileno())
+        draft.replace(path)
+
+
+@contextmanager
+def atomic_folder(path: Path) -> Iterator[Path]:
+    """Yield a new folder. If the block succeeds it replaces `path`, which must be kasr's own."""
+    with _draft_of(path) as draft:
+        draft.mkdir()
+        yield draft
+        old = path.with_name(f".{path.name}.old")
+        remove(old)
+        if path.exists():
+            path.rename(old)
+        draft.rename(path)
+        remove(old)
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomic_file(path) as draft:
+        draft.write_text(text, encoding="utf-8", newline="\n")
+
+
+def update_text(path: Path, text: str) -> None:
+    """Write a file, unless it holds this text already."""
+    if not path.is_file() or path.read_bytes() != text.encode():
+        write_text(path, text)

@@ -1,0 +1,1 @@
+"""Output units and the lang folder."""

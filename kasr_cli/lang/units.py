@@ -1,0 +1,91 @@
+"""A model's output units: text to ids, and ids to well-formed text."""
+
+import io
+from collections.abc import Iterable, Sequence
+
+import sentencepiece
+
+from kasr_cli.errors import UserError
+from kasr_cli.lang.kinds import UnitKind
+from kasr_cli.text import hangul
+from kasr_cli.text.normalize import normalize
+
+BLANK, UNKNOWN = "<blk>", "<unk>"
+BLANK_ID, UNKNOWN_ID = 0, 1
+WORD_START = "▁"
+_SPECIAL = [BLANK, UNKNOWN, WORD_START]
+_ALL_JAMO = hangul.ONSETS.replace(hangul.SILENT_ONSET, "") + hangul.VOWELS + hangul.CODAS
+
+
+def label_text(transcript: str) -> str:
+    """What a model is taught to write. Lone jamo (ㅋㅋ) are left out, so it never writes them."""
+    return " ".join(hangul.drop_lone_jamo(normalize(transcript)).split())
+
+
+class Units:
+    def __init__(self, kind: UnitKind, symbols: Sequence[str], bpe_model: bytes = b"") -> None:
+        self.kind = kind
+        self.symbols = list(symbols)
+        self.bpe_model = bpe_model
+        self._ids = {symbol: number for number, symbol in enumerate(symbols)}
+        if kind is UnitKind.BPE:
+            self._bpe = sentencepiece.SentencePieceProcessor(model_proto=bpe_model)
+
+    def __len__(self) -> int:
+        return len(self.symbols)
+
+    def split(self, transcript: str) -> list[str]:
+        """A transcript's units. One that is not in the inventory keeps its own spelling."""
+        text = label_text(transcript)
+        if self.kind is UnitKind.BPE:
+            return list(self._bpe.encode(text, out_type=str))
+        if self.kind is UnitKind.JAMO:
+            text = hangul.decompose(text)
+        return list(text.replace(" ", WORD_START))
+
+    def encode(self, transcript: str) -> list[int]:
+        return [self._ids.get(unit, UNKNOWN_ID) for unit in self.split(transcript)]
+
+    def decode(self, ids: Iterable[int]) -> str:
+        text = "".join(self.symbols[i] for i in ids if i not in (BLANK_ID, UNKNOWN_ID))
+        return " ".join(hangul.compose(text.replace(WORD_START, " ")).split())
+
+
+def learn_units(kind: UnitKind, texts: Sequence[str], bpe_size: int) -> Units:
+    """Units that can write every one of the texts, which are in the form of `label_text`."""
+    characters = set("".join(texts)) - {" "}
+    if kind is UnitKind.JAMO:
+        # Every jamo, seen or not, so that any syllable can be written.
+        others = set(hangul.decompose("".join(characters))) - set(_ALL_JAMO)
+        return Units(kind, [*_SPECIAL, *_ALL_JAMO, *sorted(others)])
+    if kind is UnitKind.SYLLABLE:
+        return Units(kind, [*_SPECIAL, *sorted(characters)])
+    if bpe_size < (needed := len(_SPECIAL) + len(characters)):
+        raise UserError(
+            f"{bpe_size} BPE units cannot hold the {len(characters)} different characters of "
+            f"these transcripts. Give --vocab-size {needed} or more."
+        )
+    return _learn_bpe(texts, bpe_size)
+
+
+def _learn_bpe(texts: Sequence[str], size: int) -> Units:
+    model = io.BytesIO()
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=iter(texts),
+        model_writer=model,
+        model_type="bpe",
+        vocab_size=size,
+        hard_vocab_limit=False,
+        character_coverage=1.0,
+        required_chars="".join(sorted(set("".join(texts)) - {" "})),
+        normalization_rule_name="identity",
+        max_sentence_length=1 << 20,
+        pad_id=BLANK_ID,
+        pad_piece=BLANK,
+        unk_id=UNKNOWN_ID,
+        bos_id=-1,
+        eos_id=-1,
+        minloglevel=2,
+    )
+    bpe = sentencepiece.SentencePieceProcessor(model_proto=model.getvalue())
+    return Units(UnitKind.BPE, [bpe.id_to_piece(i) for i in range(len(bpe))], model.getvalue())

@@ -1,0 +1,1 @@
+"""Front end, encoders and heads; their configs; the model folder."""

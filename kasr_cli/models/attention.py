@@ -1,0 +1,77 @@
+"""Self-attention over the frames in hand and a cache of earlier ones."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+# Frames that are farther apart than this share one position bias.
+_FARTHEST_DISTANCE = 64
+
+
+class Chunking(NamedTuple):
+    """A frame sees its own chunk and `left` frames before that. Both count output frames."""
+
+    size: int
+    left: int
+
+
+class View(NamedTuple):
+    """What each query sees of the keys, which are the cached frames and then those in hand."""
+
+    hidden: Tensor  # [batch, 1, queries, keys]: 0, or very negative where a key is hidden
+    distances: Tensor  # [queries, keys]: indices into the position bias
+
+
+def make_view(valid: Tensor, seen: Tensor, cached: int, chunking: Chunking | None) -> View:
+    """`valid` is [batch, frames]. `seen`, [batch], tells how much of the cache is filled."""
+    queries = torch.arange(valid.shape[1], device=valid.device)[:, None]
+    keys = torch.arange(-cached, valid.shape[1], device=valid.device)
+    visible = torch.cat([keys[:cached] >= -seen[:, None], valid], dim=1)[:, None, None]
+    if chunking:
+        start = queries // chunking.size * chunking.size
+        visible = visible & (keys >= start - chunking.left) & (keys < start + chunking.size)
+    distances = (keys - queries).clamp(-_FARTHEST_DISTANCE, _FARTHEST_DISTANCE)
+    # Not minus infinity: a padding frame may see no key at all, and must not become NaN.
+    return View(torch.where(visible, 0.0, -1e9), distances + _FARTHEST_DISTANCE)
+
+
+def sinusoids(positions: Tensor, width: int) -> Tensor:
+    """The Transformer's absolute positions: [...] to [..., width]."""
+    index = torch.arange(width, device=positions.device)
+    angles = positions[..., None] * 10_000 ** (-(index - index % 2) / width)
+    return torch.where(index % 2 == 0, angles.sin(), angles.cos())
+
+
+class SelfAttention(nn.Module):
+    def __init__(self, *, width: int, heads: int, relative: bool) -> None:
+        super().__init__()
+        self.heads = heads
+        self.norm = nn.LayerNorm(width)
+        self.inputs = nn.Linear(width, 3 * width)
+        self.output = nn.Linear(width, width)
+        # Untrained attention only blurs frames together, which holds CTC on its plateau.
+        nn.init.zeros_(self.output.weight)
+        self.position_bias = None
+        if relative:
+            # Each head starts by preferring near frames, with a reach of its own.
+            distances = torch.arange(-_FARTHEST_DISTANCE, _FARTHEST_DISTANCE + 1).abs()
+            self.position_bias = nn.Parameter(
+                -torch.logspace(-1, -4, heads, 2)[:, None] * distances
+            )
+
+    def forward(self, x: Tensor, view: View, cache: Tensor) -> tuple[Tensor, Tensor]:
+        """`x` is [batch, frames, width]; the caches are [batch, frames, 2 * width]."""
+        batch, frames, width = x.shape
+        queries, memory = self.inputs(self.norm(x)).split([width, 2 * width], dim=2)
+        memory = torch.cat([cache.to(memory.dtype), memory], dim=1)
+        queries = queries.view(batch, frames, self.heads, -1).transpose(1, 2)
+        keys, values = memory.view(batch, memory.shape[1], 2, self.heads, -1).permute(2, 0, 3, 1, 4)
+        # Written out, since torch's fused attention is slower on a CPU with a learnt bias.
+        scores = (queries * queries.shape[3] ** -0.5) @ keys.mT
+        if self.position_bias is not None:
+            bias = self.position_bias.index_select(1, view.distances.flatten())
+            scores += bias.view(self.heads, *view.distances.shape).to(scores.dtype)
+        scores += view.hidden.to(scores.dtype)
+        heard = scores.softmax(dim=3) @ values
+        return self.output(heard.transpose(1, 2).flatten(2)), memory

@@ -1,0 +1,38 @@
+"""`model.yaml`: what a model folder says of itself. Reading it needs no torch."""
+
+from pathlib import Path
+
+from kasr_cli.audio.kinds import FeatureKind
+from kasr_cli.errors import UserError, check_format
+from kasr_cli.models.config import ModelConfig
+from kasr_cli.settings import Settings, read_yaml, validate
+
+FORMAT = 1
+DESCRIPTION, WEIGHTS = "model.yaml", "model.safetensors"
+
+
+class TrainingSummary(Settings):
+    epochs: int
+    steps: int
+    minutes: float
+    averaged: int
+    dev_cer: float
+
+
+class Description(Settings):
+    format: int = FORMAT
+    features: FeatureKind
+    model: ModelConfig
+    trained: TrainingSummary
+
+
+def read_description(folder: Path) -> Description:
+    path = folder / DESCRIPTION
+    if (folder / "model" / DESCRIPTION).is_file() and not path.is_file():
+        raise UserError(f"{folder} is an experiment. Its model is {folder / 'model'}.")
+    if not path.is_file():
+        problem = f"is no model folder: it lacks {DESCRIPTION}" if folder.exists() else "is missing"
+        raise UserError(f"{folder} {problem}. Stage 5, kasr train, makes one as EXP/model.")
+    values, places = read_yaml(path)
+    check_format(path, values.get("format"), FORMAT)
+    return validate(Description, values, places, str(path))

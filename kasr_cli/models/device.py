@@ -1,0 +1,20 @@
+"""Where a model runs, and in which precision it trains."""
+
+from typing import Literal
+
+import torch
+
+from kasr_cli.errors import UserError
+
+
+def choose_device(name: Literal["auto", "cpu", "cuda"] = "auto") -> torch.device:
+    if name == "cuda" and not torch.cuda.is_available():
+        raise UserError("training.device is cuda, but torch finds no GPU. Set it to auto or cpu.")
+    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
+
+
+def has_native_bfloat16(device: torch.device) -> bool:
+    """Emulated bfloat16 is much slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.cpu._is_avx512_bf16_supported()

@@ -1,0 +1,60 @@
+"""A model is a front end, an encoder and a head."""
+
+from typing import NamedTuple
+
+from torch import Tensor, nn
+
+from kasr_cli.audio.kinds import FeatureKind
+from kasr_cli.models.attention import Chunking
+from kasr_cli.models.config import ModelConfig
+from kasr_cli.models.conformer import Conformer, ConformerState
+from kasr_cli.models.ctc import CtcHead
+from kasr_cli.models.frontend import Frontend, FrontendState
+
+
+class Encoded(NamedTuple):
+    frames: Tensor  # [batch, output frames, width]
+    lengths: Tensor  # [batch]
+
+
+class State(NamedTuple):
+    frontend: FrontendState
+    encoder: ConformerState
+
+
+class SpeechModel(nn.Module):
+    def __init__(self, config: ModelConfig, features: FeatureKind, units: int) -> None:
+        super().__init__()
+        self.config = config
+        self.features = features
+        self.subsampling = config.frontend.subsampling
+        self.frontend = Frontend(config.frontend, bins=features.size, width=config.encoder.width)
+        self.encoder = Conformer(config.encoder)
+        self.head = CtcHead(width=self.encoder.output_width, units=units)
+
+    @property
+    def parameter_count(self) -> int:
+        return sum(parameter.numel() for parameter in self.parameters())
+
+    def initial_state(self, batch: int, cached: int = 0) -> State:
+        """The state before any audio, with room for attention to keep `cached` output frames."""
+        return State(self.frontend.initial_state(batch), self.encoder.initial_state(batch, cached))
+
+    def encode(
+        self,
+        features: Tensor,
+        lengths: Tensor,
+        state: State | None = None,
+        *,
+        chunking: Chunking | None = None,
+        masked: Tensor | None = None,
+    ) -> tuple[Encoded, State]:
+        """Encode [batch, frames, bins]. A whole utterance is one long chunk from the start state.
+
+        Input that goes on from a state must have come in multiples of the subsampling.
+        `chunking` hides from attention what a stream would not have, and `masked` is SpecAugment's.
+        """
+        state = state or self.initial_state(len(features))
+        x, lengths, frontend = self.frontend(features, lengths, state.frontend, masked)
+        x, encoder = self.encoder(x, lengths, state.encoder, chunking)
+        return Encoded(x, lengths), State(frontend, encoder)

@@ -1,0 +1,42 @@
+"""The recipes that travel with the package."""
+
+import shutil
+from pathlib import Path
+
+from kasr_cli.errors import UserError
+from kasr_cli.files import atomic_file
+
+_PACKAGE = Path(__file__).parent
+# A wheel has them inside the package, and a checkout beside it.
+_SHARE = _PACKAGE / "share" if (_PACKAGE / "share").is_dir() else _PACKAGE.parent
+
+
+def recipe_names() -> list[str]:
+    return sorted(script.parent.name for script in _SHARE.glob("recipes/*/run.sh"))
+
+
+def _recipe_files(name: str) -> dict[Path, Path]:
+    """Each file's place in a copy, and its original."""
+    recipe = _SHARE / "recipes" / name
+    originals = [recipe / "run.sh", *recipe.glob("conf/*.yaml"), *recipe.glob("corpus/**/*")]
+    files = {path.relative_to(recipe): path for path in originals if path.is_file()}
+    return files | {path.relative_to(_SHARE): path for path in _SHARE.glob("local/*.sh")}
+
+
+def copy_recipe(name: str, folder: Path) -> None:
+    """Make `folder/run.sh` ready to run. A file that is there is never overwritten."""
+    if name not in recipe_names():
+        raise UserError(f"There is no recipe {name}. Choose from {', '.join(recipe_names())}.")
+    files = {folder / place: original for place, original in _recipe_files(name).items()}
+    for target, original in files.items():
+        if target.exists() and target.read_bytes() != original.read_bytes():
+            raise UserError(
+                f"{target} is not the {name} recipe's own, and would be lost. "
+                "Choose another folder, or move that file away."
+            )
+    for target, original in files.items():
+        if not target.exists():
+            with atomic_file(target) as draft:
+                shutil.copyfile(original, draft)
+                if target.name == "run.sh":
+                    draft.chmod(0o755)

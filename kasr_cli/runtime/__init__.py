@@ -1,0 +1,1 @@
+"""The recogniser: from audio or features to text."""

@@ -1,0 +1,133 @@
+"""Validated YAML: an unknown key or a wrong value is named with its file and line."""
+
+import difflib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from kasr_cli.errors import UserError
+from kasr_cli.files import read_text
+
+Key = tuple[str, ...]
+
+
+class Settings(BaseModel):
+    """A section of a config."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _empty_section_means_defaults(cls, values: object) -> object:
+        return {} if values is None else values
+
+
+Schema = TypeVar("Schema", bound=Settings)
+
+
+def read_yaml(path: Path) -> tuple[dict[str, Any], dict[Key, str]]:
+    """A file's mapping, and for each key the place where it is written."""
+    text = read_text(path)
+    try:
+        values, root = yaml.safe_load(text), yaml.compose(text, yaml.SafeLoader)
+    except yaml.MarkedYAMLError as error:
+        line = f":{error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise UserError(f"{path}{line}: this is not valid YAML: {error.problem}.") from None
+    except (yaml.YAMLError, ValueError) as error:
+        raise UserError(f"{path}: this is not valid YAML: {error}.") from None
+    if not isinstance(values, dict):
+        raise UserError(f"{path} holds no `key: value` settings. Start from a recipe's config.")
+    places: dict[Key, str] = {}
+    for key, line_number in _keys(root, ()):
+        if key in places:
+            raise UserError(f"{path}:{line_number}: {'.'.join(key)} is set twice. Remove one.")
+        places[key] = f"{path}:{line_number}"
+    return values, places
+
+
+def _keys(node: yaml.Node, parent: Key) -> Iterator[tuple[Key, int]]:
+    if isinstance(node, yaml.MappingNode):
+        for name, value in node.value:
+            key = (*parent, str(name.value))
+            yield key, name.start_mark.line + 1
+            yield from _keys(value, key)
+
+
+def load_settings(schema: type[Schema], path: Path, overrides: Sequence[str] = ()) -> Schema:
+    """Read a config, apply `section.key=value` overrides, and validate the result."""
+    values, places = read_yaml(path)
+    for override in overrides:
+        key = _override(values, override)
+        places = {known: place for known, place in places.items() if known[: len(key)] != key}
+        for depth in range(len(key)):
+            places.setdefault(key[: depth + 1], f"--set {override}")
+    return validate(schema, values, places, str(path))
+
+
+def _override(values: dict[str, Any], override: str) -> Key:
+    name, equals, text = override.partition("=")
+    if not equals:
+        raise UserError(f"--set {override}: write it as key=value, such as training.epochs=10.")
+    *sections, last = key = tuple(name.strip().split("."))
+    for section in sections:
+        if not isinstance(values.get(section), dict):
+            values[section] = {}
+        values = values[section]
+    try:
+        values[last] = yaml.safe_load(text)
+    except (yaml.YAMLError, ValueError):
+        raise UserError(f"--set {override}: {text!r} is not a YAML value.") from None
+    return key
+
+
+def validate(
+    schema: type[Schema], values: dict[str, Any], places: dict[Key, str], origin: str
+) -> Schema:
+    try:
+        return schema.model_validate(values)
+    except ValidationError as failure:
+        # A mistyped key often causes the other complaints, so it goes first.
+        error = min(failure.errors(), key=lambda error: error["type"] != "extra_forbidden")
+    key = tuple(part for part in error["loc"] if isinstance(part, str))
+    name = ".".join(key)
+    if error["type"] == "extra_forbidden":
+        problem = f"unknown key {name}. {_suggest(schema, key)}"
+    elif error["type"] == "value_error":
+        problem = f"{name}{': ' if name else ''}{error['msg'].removeprefix('Value error, ')}."
+    elif error["type"] == "missing":
+        problem = f"{name} is missing."
+    elif error["type"] == "model_type":
+        problem = f"{name} is a section of `key: value` settings, not {error['input']!r}."
+    else:
+        problem = f"{name}: {error['msg'].lower()}, not {error['input']!r}."
+    raise UserError(f"{places.get(key, origin)}: {problem}")
+
+
+def _known_keys(schema: type[Settings], parent: Key = ()) -> Iterator[Key]:
+    for name, field in schema.model_fields.items():
+        yield (*parent, name)
+        if isinstance(field.annotation, type) and issubclass(field.annotation, Settings):
+            yield from _known_keys(field.annotation, (*parent, name))
+
+
+def _suggest(schema: type[Settings], key: Key) -> str:
+    known = list(_known_keys(schema))
+    siblings = [other[-1] for other in known if other[:-1] == key[:-1]]
+    close = [(*key[:-1], name) for name in difflib.get_close_matches(key[-1], siblings, 1, 0.7)]
+    if meant := close or [other for other in known if other[-1] == key[-1]]:
+        return f"Did you mean {' or '.join('.'.join(other) for other in meant)}?"
+    return f"The keys there are {', '.join(siblings)}."
+
+
+def flatten(values: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Nested settings under their dotted names."""
+    flat: dict[str, Any] = {}
+    for name, value in values.items():
+        if isinstance(value, dict):
+            flat |= flatten(value, f"{prefix}{name}.")
+        else:
+            flat[prefix + name] = value
+    return flat

@@ -1,0 +1,94 @@
+"""What lets a stage do nothing when its inputs, options and outputs are as it left them."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from kasr_cli import __version__
+from kasr_cli.console import log
+from kasr_cli.files import check_output_file, remove, tentative_folder, write_text
+
+FORMAT = 1
+_STORE_KEY_LENGTH = 12
+
+
+def digest(items: Iterable[object]) -> str:
+    """A hash of values, by their `repr`."""
+    hasher = hashlib.sha256()
+    for item in items:
+        hasher.update(repr(item).encode() + b"\n")
+    return hasher.hexdigest()
+
+
+def file_version(path: Path) -> tuple[str, int, int] | None:
+    """Stands for the content of a file that is too costly to hash, such as audio."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return str(path), status.st_size, status.st_mtime_ns
+
+
+def content_hash(path: Path) -> str | None:
+    """A hash of a file's bytes, or of the names and sizes in a folder."""
+    if path.is_dir():
+        files = sorted(file for file in path.rglob("*") if file.is_file())
+        return digest((file.name, file.stat().st_size) for file in files)
+    if not path.exists():
+        return None
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+class Stamp:
+    """The hidden record beside a stage's main output of what it was made from.
+
+    Bulk data (features, audio) goes to `store`, a folder named after the inputs. So the old
+    output stays whole until the new one replaces it, and a stale manifest that points into an
+    old store finds nothing there, rather than another run's data.
+    """
+
+    def __init__(self, output: Path, inputs: Iterable[object], *others: Path) -> None:
+        check_output_file(output)
+        self._output = output
+        self._record = output.with_name(f".{output.name}.stamp")
+        place = output.parent.resolve() / output.name
+        self._inputs = digest([__version__, str(place), digest(inputs)])
+        self.store = place.with_name(f"{place.name}.store") / self._inputs[:_STORE_KEY_LENGTH]
+        self._outputs = [output, self.store, *others]
+
+    def _describe(self) -> str:
+        outputs = [content_hash(path) for path in self._outputs]
+        return json.dumps({"format": FORMAT, "inputs": self._inputs, "outputs": outputs}) + "\n"
+
+    def is_current(self) -> bool:
+        current = self._record.is_file() and self._record.read_bytes() == self._describe().encode()
+        if current:
+            log.info("%s is up to date.", self._output)
+        return current
+
+    @contextmanager
+    def making(self) -> Iterator[None]:
+        """Around the stage's work: record its success, or clear away what it left."""
+        with tentative_folder(self._output.parent):
+            remove(self.store)
+            try:
+                yield
+            except BaseException:
+                self._remove_stores([self.store])
+                raise
+        write_text(self._record, self._describe())
+        self._remove_stores(
+            store
+            for store in self.store.parent.glob("*")
+            if store != self.store and re.fullmatch(f"[0-9a-f]{{{_STORE_KEY_LENGTH}}}", store.name)
+        )
+
+    def _remove_stores(self, stores: Iterable[Path]) -> None:
+        for store in list(stores):
+            remove(store)
+        with suppress(OSError):
+            self.store.parent.rmdir()

@@ -1,0 +1,1 @@
+"""Hangul arithmetic, normalisation and Kaldi's text tables."""

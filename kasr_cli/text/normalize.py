@@ -1,0 +1,46 @@
+"""The one form that transcripts take for training and for scoring."""
+
+import re
+import unicodedata
+
+# Full-width ASCII and squared units (㎞) become plain. All of NFKC would also rewrite jamo.
+_WIDE = re.compile("[\uff01-\uff5e\uffe0-\uffe6\u3380-\u33df]")
+_LOOK_ALIKES = str.maketrans("’‘−–∼〜∕", "''--~~/")
+
+_MARK = re.compile(
+    r"""
+    (?P<meaningful>
+        (?<=\d) [.:~·=×*] (?=\d)                    # 3.5  3:30  3~4  3·1
+      | (?<=\d) , (?=\d{3}(?!\d))                   # 1,000
+      | (?<=[A-Za-z\d]) [/&@-] (?=[A-Za-z\d])       # 1/2  km/h  R&D  010-1234
+      | (?<=[A-Za-z]) ['.] (?=[A-Za-z])             # don't  naver.com
+      | (?<!\S) [-+±] (?=\d)                        # -5
+      | (?<=[A-Za-z\d]) \++ | (?<=[A-Za-z]) \#      # 1+1  C++  C#
+      | [%‰°℃℉$₩€£¥]
+    )
+    | [^\w\s] | _
+    """,
+    re.VERBOSE,
+)
+# Quotes, brackets and invisible characters sit inside words: "안녕"이라고.
+_JOINING_CATEGORIES = {"Ps", "Pe", "Pi", "Pf", "Cf", "Mn"}
+
+
+def _replace_mark(mark: re.Match[str]) -> str:
+    if mark["meaningful"]:
+        return mark[0]
+    joins = mark[0] in "\"'`<>" or unicodedata.category(mark[0]) in _JOINING_CATEGORIES
+    return "" if joins else " "
+
+
+def plain_forms(text: str) -> str:
+    """Composed Hangul, and one form of each digit, Latin letter and mark."""
+    text = _WIDE.sub(lambda wide: unicodedata.normalize("NFKC", wide[0]), text)
+    return unicodedata.normalize("NFC", text).translate(_LOOK_ALIKES)
+
+
+def normalize(text: str) -> str:
+    """Drop sentence punctuation and tidy spaces. Marks that belong to a number or unit stay."""
+    text = _MARK.sub(_replace_mark, plain_forms(text))
+    # Dropping a mark can bring together jamo that make a syllable.
+    return unicodedata.normalize("NFC", " ".join(text.split()))

@@ -1,0 +1,118 @@
+"""An epoch's batches. They follow from (seed, epoch), and augmentation from (seed, epoch, id)."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch.utils.data import DataLoader, Dataset
+
+from kasr_cli.audio.augmenter import Augmenter
+from kasr_cli.audio.features import FRAME_SHIFT, compute_features
+from kasr_cli.corpora.cuts import as_cut, load_features, load_samples
+from kasr_cli.errors import UserError
+from kasr_cli.seeds import generator, uniform
+from kasr_cli.training.config import Config, FreshAugmentConfig
+from kasr_cli.training.distortions import spec_augment_mask, stretch, warp_frequencies
+from kasr_cli.training.examples import Example
+from kasr_cli.training.sampler import padded_length, plan_batches
+
+
+class Batch(NamedTuple):
+    ids: list[str]
+    features: torch.Tensor  # [batch, frames, bins]
+    lengths: torch.Tensor  # [batch]
+    masked: torch.Tensor  # as `features`: true where SpecAugment hides a value
+    labels: torch.Tensor  # [batch, labels]
+    label_lengths: torch.Tensor  # [batch]
+
+
+class Epoch(Dataset[Batch | UserError]):
+    """The batches of one epoch, counted from 1. Any of them can be made without the others."""
+
+    def __init__(
+        self, examples: Sequence[Example], config: Config, augmenter: Augmenter, number: int
+    ) -> None:
+        self._examples = examples
+        self._kind = config.features
+        self._seed = config.training.seed
+        self._number = number
+        clean = number <= config.augment.clean_epochs
+        self._augment = FreshAugmentConfig() if clean else config.augment
+        self._augmenter = augmenter if self._augment.audio.has_effects else None
+        self._frames = [self._planned_frames(example) for example in examples]
+        budget = round(config.training.batch_seconds / FRAME_SHIFT)
+        self._plan = plan_batches(self._frames, budget, self._seed, number)
+
+    def __len__(self) -> int:
+        return len(self._plan)
+
+    def _key(self, example: Example) -> str:
+        return f"{self._number} {example.row.id}"
+
+    def _planned_frames(self, example: Example) -> int:
+        key = self._key(example)
+        speed = self._augmenter.speed(key) if self._augmenter else 1
+        if self._augment.tempo:
+            speed *= 1 + self._augment.tempo * (2 * uniform(self._seed, key, "tempo") - 1)
+        return max(example.fewest_frames, round(example.frames / speed))
+
+    def _load(self, index: int) -> tuple[np.ndarray, np.ndarray]:
+        example = self._examples[index]
+        key = self._key(example)
+        if self._augmenter:
+            samples, _ = self._augmenter(load_samples(as_cut(example.row)), key)
+            features = compute_features(samples, self._kind)
+        else:
+            features = load_features(example.row, self._kind)
+        features = stretch(features, self._frames[index])
+        random = generator(self._seed, key, "features")
+        if self._augment.frequency_warp:
+            features = warp_frequencies(features, self._augment.frequency_warp, random)
+        return features, spec_augment_mask(features.shape, self._augment.spec_augment, random)
+
+    def __getitem__(self, number: int) -> Batch | UserError:
+        """A user's error is returned: raised in a worker, it would come wrapped in a traceback."""
+        indices = self._plan[number]
+        examples = [self._examples[index] for index in indices]
+        lengths = [self._frames[index] for index in indices]
+        label_lengths = [len(example.labels) for example in examples]
+        shape = (len(indices), padded_length(max(lengths)), self._kind.size)
+        features, masked = np.zeros(shape, np.float32), np.zeros(shape, bool)
+        labels = np.zeros((len(indices), max(1, *label_lengths)), np.int64)
+        for row, (index, length) in enumerate(zip(indices, lengths, strict=True)):
+            try:
+                features[row, :length], masked[row, :length] = self._load(index)
+            except UserError as error:
+                return error
+            labels[row, : label_lengths[row]] = examples[row].labels
+        tensors = map(torch.as_tensor, (features, lengths, masked, labels, label_lengths))
+        return Batch([example.row.id for example in examples], *tensors)
+
+    def batches(self, start: int, workers: int, device: torch.device) -> Iterator[Batch]:
+        loader = DataLoader(
+            self,
+            batch_size=None,
+            sampler=range(start, len(self)),
+            num_workers=workers,
+            pin_memory=device.type == "cuda",
+        )
+        for batch in loader:
+            if isinstance(batch, UserError):
+                raise batch
+            yield Batch(batch.ids, *(tensor.to(device, non_blocking=True) for tensor in batch[1:]))
+
+
+def feature_statistics(
+    examples: Sequence[Example], config: Config, utterances: int = 2000
+) -> tuple[torch.Tensor, torch.Tensor]:
+    """Each bin's mean and standard deviation, over a seeded sample of the training set."""
+    moments = np.zeros((2, config.features.size))
+    frames = 0
+    order = generator(config.training.seed, "statistics").permutation(len(examples))
+    for index in order[:utterances]:
+        features = load_features(examples[index].row, config.features).astype(np.float64)
+        moments += features.sum(axis=0), np.square(features).sum(axis=0)
+        frames += len(features)
+    mean, square = torch.from_numpy(moments / frames)
+    return mean.float(), (square - mean**2).clamp(min=0).sqrt().float()

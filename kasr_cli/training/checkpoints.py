@@ -1,0 +1,91 @@
+"""Checkpoints: the latest whole state, to resume from, and the best epochs' weights, to average."""
+
+import io
+import pickle
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+import torch
+
+from kasr_cli.errors import UserError, check_format
+from kasr_cli.files import atomic_file
+from kasr_cli.models.folder import Weights, load_weights, save_weights
+from kasr_cli.models.model import SpeechModel
+
+FORMAT = 1
+
+
+@dataclass
+class Progress:
+    """How far a training has come."""
+
+    dev_cers: list[float] = field(default_factory=list)
+    """One for each finished epoch."""
+    batch: int = 0
+    """Finished batches of the epoch in hand."""
+    step: int = 0
+    seconds: float = 0
+
+    @property
+    def epochs(self) -> int:
+        return len(self.dev_cers)
+
+
+class Checkpoints:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.last = folder / "last.pt"
+
+    def save(
+        self, model: SpeechModel, optimizers: Sequence[torch.optim.Optimizer], progress: Progress
+    ) -> None:
+        state = {
+            "format": FORMAT,
+            "model": model.state_dict(),
+            "optimizers": [optimizer.state_dict() for optimizer in optimizers],
+            "progress": asdict(progress),
+        }
+        # Through memory, so that a full disk is reported as one.
+        buffer = io.BytesIO()
+        torch.save(state, buffer)
+        with atomic_file(self.last) as draft:
+            draft.write_bytes(buffer.getbuffer())
+
+    def restore(self, model: SpeechModel, optimizers: Sequence[torch.optim.Optimizer]) -> Progress:
+        try:
+            state = torch.load(self.last, map_location="cpu", weights_only=True)
+        except (RuntimeError, EOFError, OSError, pickle.UnpicklingError):
+            raise UserError(
+                f"{self.last} is damaged. Restore it, or train in another folder."
+            ) from None
+        check_format(self.last, state.get("format"), FORMAT)
+        model.load_state_dict(state["model"])
+        for optimizer, saved in zip(optimizers, state["optimizers"], strict=True):
+            optimizer.load_state_dict(saved)
+        return Progress(**state["progress"])
+
+    def _epoch_file(self, epoch: int) -> Path:
+        return self.folder / f"epoch-{epoch}.safetensors"
+
+    def save_epoch(self, epoch: int, weights: Weights) -> None:
+        save_weights(weights, self._epoch_file(epoch))
+
+    def load_epoch(self, epoch: int) -> Weights:
+        return load_weights(self._epoch_file(epoch))
+
+    def ranked_epochs(self, progress: Progress) -> list[int]:
+        """The epochs still on disk, by dev CER. Of two equal ones the later goes first."""
+        epochs = [n for n in range(progress.epochs, 0, -1) if self._epoch_file(n).exists()]
+        return sorted(epochs, key=lambda epoch: progress.dev_cers[epoch - 1])
+
+    def keep_best(self, progress: Progress, count: int) -> None:
+        for epoch in self.ranked_epochs(progress)[count:]:
+            self._epoch_file(epoch).unlink()
+
+
+def average(snapshots: Sequence[Weights]) -> Weights:
+    return {
+        name: torch.stack([weights[name] for weights in snapshots]).mean(dim=0)
+        for name in snapshots[0]
+    }

@@ -1,0 +1,76 @@
+"""A training's YAML config."""
+
+from typing import Literal, Self
+
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+
+from kasr_cli.audio.config import AugmentConfig
+from kasr_cli.audio.kinds import FeatureKind
+from kasr_cli.lang.kinds import DEFAULT_BPE_SIZE, UnitKind
+from kasr_cli.models.config import ModelConfig
+from kasr_cli.settings import Settings
+
+# Stand-ins for counting parameters before a lang folder exists: about KsponSpeech's.
+_USUAL_UNIT_COUNTS = {UnitKind.JAMO: 130, UnitKind.SYLLABLE: 2400}
+
+
+class RecipeConfig(Settings):
+    """What a recipe's stages 3 and 4 make for this config. `kasr train` does not read it."""
+
+    units: UnitKind = UnitKind.JAMO
+    vocab_size: PositiveInt = DEFAULT_BPE_SIZE
+    copies: NonNegativeInt = 1
+
+    @property
+    def usual_unit_count(self) -> int:
+        return _USUAL_UNIT_COUNTS.get(self.units, self.vocab_size)
+
+
+class TrainingConfig(Settings):
+    seed: NonNegativeInt = 0
+    epochs: PositiveInt = 30
+    max_minutes: PositiveFloat | None = None
+    batch_seconds: PositiveFloat = 60
+    max_utterance_seconds: PositiveFloat = 40
+    optimizer: Literal["adam", "adamw", "muon"] = "adamw"
+    learning_rate: PositiveFloat = 1e-3
+    weight_decay: float = Field(0.01, ge=0)
+    schedule: Literal["transformer", "linear", "constant"] = "transformer"
+    warmup_steps: PositiveInt = 500
+    clip_norm: PositiveFloat = 2
+    average: PositiveInt = 5
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    workers: NonNegativeInt | None = None
+    checkpoint_minutes: PositiveFloat = 10
+
+
+class SpecAugmentConfig(Settings):
+    frequency_masks: NonNegativeInt = 0
+    frequency_width: NonNegativeInt = 15
+    time_masks_per_second: float = Field(0, ge=0, le=100)
+    time_width: NonNegativeInt = 15
+
+
+class FreshAugmentConfig(Settings):
+    """What is drawn anew for each utterance in each epoch."""
+
+    clean_epochs: NonNegativeInt = 0
+    audio: AugmentConfig = AugmentConfig()
+    tempo: float = Field(0, ge=0, le=0.5)
+    frequency_warp: float = Field(0, ge=0, le=0.3)
+    spec_augment: SpecAugmentConfig = SpecAugmentConfig()
+
+
+class Config(Settings):
+    recipe: RecipeConfig = RecipeConfig()
+    features: FeatureKind = FeatureKind.FBANK
+    model: ModelConfig = ModelConfig()
+    training: TrainingConfig = TrainingConfig()
+    augment: FreshAugmentConfig = FreshAugmentConfig()
+
+    @model_validator(mode="after")
+    def _warp_needs_frequencies(self) -> Self:
+        if self.augment.frequency_warp and self.features is FeatureKind.MFCC:
+            raise ValueError("MFCC has no frequency axis to warp. Set augment.frequency_warp to 0")
+        return self

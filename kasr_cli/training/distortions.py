@@ -1,0 +1,48 @@
+"""Augmentation of features, [frames, bins]. It costs far less than augmentation of audio."""
+
+import numpy as np
+
+from kasr_cli.training.config import SpecAugmentConfig
+
+# The warp's knots, and how far each moves together with the others and by itself, as shares of
+# the axis. A longer or shorter vocal tract moves all formants; a voice moves each a little.
+_KNOTS = np.array([0, 0.1, 0.38, 0.7, 1])
+_SHARED_SHIFT = np.array([0, 0.22, 0.38, 0.44, 0])
+_OWN_SHIFT = np.array([0, 0.15, 0.15, 0.15, 0])
+_LARGEST_TIME_MASK_SHARE = 0.2
+
+
+def stretch(features: np.ndarray, frames: int) -> np.ndarray:
+    """Change the tempo and keep the pitch, by dropping or repeating frames."""
+    return np.asarray(features[np.linspace(0, len(features) - 1, frames).round().astype(int)])
+
+
+def warp_frequencies(features: np.ndarray, most: float, random: np.random.Generator) -> np.ndarray:
+    """Bend the frequency axis, as another voice would."""
+    top = features.shape[1] - 1
+    shifts = random.uniform(-1, 1) * _SHARED_SHIFT + random.uniform(-1, 1, len(_KNOTS)) * _OWN_SHIFT
+    moved = np.sort(np.clip(_KNOTS + most * shifts, 0, 1))
+    source = np.interp(np.arange(top + 1), _KNOTS * top, moved * top)
+    below = np.minimum(source.astype(int), top - 1)
+    share = (source - below).astype(np.float32)
+    return np.asarray(features[:, below] * (1 - share) + features[:, below + 1] * share)
+
+
+def spec_augment_mask(
+    shape: tuple[int, ...], config: SpecAugmentConfig, random: np.random.Generator
+) -> np.ndarray:
+    """True where SpecAugment hides a value."""
+    frames, bins = shape
+    mask = np.zeros(shape, dtype=bool)
+
+    def span(size: int, widest: int) -> slice:
+        width = random.integers(min(size, widest) + 1)
+        start = random.integers(size - width + 1)
+        return slice(start, start + width)
+
+    for _ in range(config.frequency_masks):
+        mask[:, span(bins, config.frequency_width)] = True
+    # Rounded at random, so that short utterances get their share too.
+    for _ in range(int(config.time_masks_per_second * frames / 100 + random.random())):
+        mask[span(frames, min(config.time_width, int(frames * _LARGEST_TIME_MASK_SHARE)))] = True
+    return mask

@@ -1,0 +1,100 @@
+"""The experiment folder. It belongs to one training, and is never overwritten by another."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import yaml
+from filelock import FileLock, Timeout
+
+from kasr_cli.errors import UserError, check_format
+from kasr_cli.files import remove, tentative_folder, update_text
+from kasr_cli.settings import flatten, load_settings
+from kasr_cli.training.checkpoints import Checkpoints
+from kasr_cli.training.config import Config
+
+FORMAT = 1
+# What may differ when a training is resumed.
+_FREE_KEYS = (
+    "recipe.",
+    "training.epochs",
+    "training.max_minutes",
+    "training.device",
+    "training.precision",
+    "training.workers",
+    "training.checkpoint_minutes",
+)
+
+
+class Experiment:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.model = folder / "model"
+        self.tensorboard = folder / "tensorboard"
+        self.log = folder / "train.log"
+        self.skipped = folder / "skipped.txt"
+        self.checkpoints = Checkpoints(folder / "checkpoints")
+        self._config = folder / "experiment.yaml"
+        self._inputs = folder / "inputs.json"
+
+    @property
+    def has_results(self) -> bool:
+        return self.checkpoints.last.exists() or self.model.exists()
+
+    @contextmanager
+    def claim(self, config: Config, inputs: dict[str, str]) -> Iterator[None]:
+        """Hold the folder for a training on these inputs: hashes, by the option that gave them."""
+        lock_file = self.folder / ".lock"
+        with tentative_folder(self.folder):
+            try:
+                lock = FileLock(lock_file).acquire(timeout=0)
+            except Timeout:
+                raise UserError(f"Another kasr train is running in {self.folder}.") from None
+            with lock:
+                own = [self._config, self._inputs, self.tensorboard, self.log, self.skipped]
+                new = [path for path in (*own, lock_file) if path is lock_file or not path.exists()]
+                self._check(config, inputs)
+                try:
+                    self._record(config, inputs)
+                    yield
+                except BaseException:
+                    if not self.has_results:
+                        for path in new:
+                            remove(path)
+                    raise
+
+    def _record(self, config: Config, inputs: dict[str, str]) -> None:
+        update_text(self._inputs, json.dumps({"format": FORMAT, **inputs}, indent=2) + "\n")
+        update_text(self._config, yaml.safe_dump(config.model_dump(mode="json"), sort_keys=False))
+
+    def _check(self, config: Config, inputs: dict[str, str]) -> None:
+        if not self.has_results:
+            return
+        elsewhere = f"Give another folder, or remove {self.folder} to start over."
+        try:
+            old_inputs = json.loads(self._inputs.read_bytes())
+        except (FileNotFoundError, ValueError):
+            raise UserError(
+                f"{self.folder} holds a model or checkpoints of unknown origin. {elsewhere}"
+            ) from None
+        check_format(self._inputs, old_inputs.get("format"), FORMAT)
+        old, new = _flat(load_settings(Config, self._config)), _flat(config)
+        # Without a checkpoint the model is final, so not even its limits can change.
+        free = _FREE_KEYS if self.checkpoints.last.exists() else ("recipe.",)
+        changes = [
+            f"{key} was {old[key]} and is now {value}"
+            for key, value in new.items()
+            if old[key] != value and not key.startswith(free)
+        ]
+        changes += [f"{name} differs" for name in inputs if old_inputs.get(name) != inputs[name]]
+        if changes:
+            raise UserError(
+                f"{self.folder} holds another training: {'; '.join(changes)}. {elsewhere} "
+                "To resume it, undo the change."
+            )
+
+
+def _flat(config: Config) -> dict[str, Any]:
+    return flatten(config.model_dump(mode="json"))

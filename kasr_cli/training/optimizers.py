@@ -1,0 +1,50 @@
+"""Optimisers, and the learning rate as a function of the step."""
+
+import torch
+from torch import nn
+
+from kasr_cli.models.model import SpeechModel
+from kasr_cli.training.config import TrainingConfig
+from kasr_cli.training.muon import Muon
+
+_BETAS = (0.9, 0.98)
+# An epoch's batch count varies a little, so the last steps may lie past the planned end.
+_LINEAR_FLOOR = 0.01
+
+
+def learning_rate(config: TrainingConfig, step: int, total_steps: int) -> float:
+    """Steps count from 1. Every schedule warms up linearly to `config.learning_rate`."""
+    warmup = config.warmup_steps
+    if step <= warmup:
+        share = step / warmup
+    elif config.schedule == "transformer":
+        share = (warmup / step) ** 0.5
+    elif config.schedule == "linear":
+        share = max(_LINEAR_FLOOR, (total_steps - step) / max(1, total_steps - warmup))
+    else:
+        share = 1
+    return config.learning_rate * share
+
+
+def make_optimizers(
+    model: SpeechModel, config: TrainingConfig, dtype: torch.dtype
+) -> list[torch.optim.Optimizer]:
+    """Optimisers that share the parameters out between them. Only weight matrices decay."""
+    hidden: list[torch.Tensor] = []
+    if config.optimizer == "muon":
+        hidden = [
+            weight
+            for module in (*model.frontend.modules(), *model.encoder.modules())
+            if isinstance(module, nn.Linear | nn.LSTM)
+            for weight in module.parameters()
+            if weight.ndim == 2
+        ]
+    taken = set(hidden)
+    decaying, others = [], []
+    for name, parameter in model.named_parameters():
+        if parameter not in taken:
+            (decaying if parameter.ndim > 1 and "weight" in name else others).append(parameter)
+    adam = torch.optim.Adam if config.optimizer == "adam" else torch.optim.AdamW
+    groups = [{"params": decaying}, {"params": others, "weight_decay": 0}]
+    optimizer = adam(groups, betas=_BETAS, weight_decay=config.weight_decay, fused=True)
+    return [optimizer, Muon(hidden, config.weight_decay, dtype)] if hidden else [optimizer]

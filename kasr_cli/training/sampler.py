@@ -1,0 +1,35 @@
+"""Grouping utterances into batches by their padded duration."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cache
+
+from kasr_cli.seeds import generator
+
+
+@cache
+def padded_length(frames: int) -> int:
+    """Round up to one of few lengths: oneDNN and cuDNN prepare a kernel for each new shape."""
+    length = 32
+    while length < frames:
+        length += max(32, length // 128 * 16)
+    return length
+
+
+def plan_batches(frames: Sequence[int], budget: int, seed: int, epoch: int) -> list[list[int]]:
+    """Every index once, in batches of at most `budget` padded frames or of one utterance."""
+    random = generator(seed, epoch, "batches")
+    buckets: dict[int, list[int]] = defaultdict(list)
+    for index in random.permutation(len(frames)).tolist():
+        buckets[padded_length(frames[index])].append(index)
+    batches: list[list[int]] = []
+    room = 0
+    # Longest first, so that a bucket's last batch can be filled up from the next one.
+    for length in sorted(buckets, reverse=True):
+        for index in buckets[length]:
+            if room == 0:
+                batches.append([])
+                room = max(1, budget // length)
+            batches[-1].append(index)
+            room -= 1
+    return [batches[number] for number in random.permutation(len(batches))]

@@ -1,0 +1,115 @@
+"""Stage 5: from a config, manifests and units to a finished model folder."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import torch
+
+from kasr_cli.console import log, some_of
+from kasr_cli.corpora.manifest import Row
+from kasr_cli.files import write_text
+from kasr_cli.lang.folder import load_units
+from kasr_cli.lang.units import Units
+from kasr_cli.models.description import TrainingSummary, read_description
+from kasr_cli.models.device import choose_device
+from kasr_cli.models.folder import copy_weights, save_model
+from kasr_cli.models.model import SpeechModel
+from kasr_cli.seeds import seed_of
+from kasr_cli.stamps import digest
+from kasr_cli.training.checkpoints import Progress, average
+from kasr_cli.training.config import Config
+from kasr_cli.training.dev import DevSet
+from kasr_cli.training.examples import Example, read_examples, with_unknown_units
+from kasr_cli.training.experiment import Experiment
+from kasr_cli.training.loop import Trainer
+
+
+def train(
+    config: Config, folder: Path, manifests: Sequence[Path], dev_manifest: Path, lang: Path
+) -> None:
+    units = load_units(lang)
+    examples, skipped = read_examples(manifests, units, config)
+    dev = DevSet(dev_manifest, units, config.features)
+    device = choose_device(config.training.device)
+    inputs = {
+        "--train": _content_hash(example.row for example in examples),
+        "--dev": _content_hash(dev.rows),
+        "--lang": digest([units.kind.value, *units.symbols]),
+    }
+    experiment = Experiment(folder)
+    with experiment.claim(config, inputs):
+        # A finished model outlives its checkpoints, which users delete to save space.
+        if not experiment.model.exists() or experiment.checkpoints.last.exists():
+            torch.manual_seed(seed_of(config.training.seed, "weights"))
+            model = SpeechModel(config.model, config.features, len(units)).to(device)
+            trainer = Trainer(model, config, examples, dev, experiment)
+            if not trainer.finished:
+                _report_data(model, examples, skipped, experiment)
+                trainer.run()
+            if _steps_of(experiment.model) != trainer.progress.step:
+                _finish(model, units, dev, trainer.progress, config.training.average, experiment)
+                return
+        log.info("%s is up to date.", experiment.model)
+
+
+def _content_hash(rows: Iterable[Row]) -> str:
+    """Without paths, so that a moved work folder resumes. Storage keys tell features apart."""
+    return digest(
+        (row.id, row.duration, row.text, (row.fields().get("features") or {}).get("storage_key"))
+        for row in rows
+    )
+
+
+def _steps_of(model_folder: Path) -> int | None:
+    return read_description(model_folder).trained.steps if model_folder.exists() else None
+
+
+def _report_data(
+    model: SpeechModel, examples: Sequence[Example], skipped: dict[str, str], experiment: Experiment
+) -> None:
+    hours = sum(example.row.duration for example in examples) / 3600
+    log.info(f"{model.parameter_count:,} parameters; {len(examples):,} utterances, {hours:.2f} h")
+    write_text(experiment.skipped, "".join(f"{name} {why}\n" for name, why in skipped.items()))
+    if skipped:
+        log.warning(
+            f"Not training on {len(skipped):,} utterances that are too short for their labels, or "
+            f"too long: {some_of(list(skipped))}. The list is in {experiment.skipped}."
+        )
+    if unknown := with_unknown_units(examples):
+        log.warning(
+            f"The lang folder lacks characters of {some_of(unknown)}, so the model will not "
+            "write those. Make it from all the training manifests."
+        )
+
+
+def _finish(
+    model: SpeechModel,
+    units: Units,
+    dev: DevSet,
+    progress: Progress,
+    count: int,
+    experiment: Experiment,
+) -> None:
+    """Save the average of the best epochs, or the best one alone if dev prefers it."""
+    checkpoints = experiment.checkpoints
+    epochs = checkpoints.ranked_epochs(progress)
+    scored = [(progress.dev_cers[n - 1], checkpoints.load_epoch(n)) for n in epochs]
+    if progress.batch or not scored:
+        # The time limit fell inside an epoch, whose weights are on no list yet.
+        scored.insert(0, (dev.cer(model), copy_weights(model)))
+    scored = sorted(scored, key=lambda pair: pair[0])[:count]
+    model.load_state_dict(average([weights for _, weights in scored]))
+    cer, averaged = dev.cer(model), len(scored)
+    if scored[0][0] < cer:
+        cer, averaged = scored[0][0], 1
+        model.load_state_dict(scored[0][1])
+    summary = TrainingSummary(
+        epochs=progress.epochs,
+        steps=progress.step,
+        minutes=round(progress.seconds / 60, 2),
+        averaged=averaged,
+        dev_cer=round(cer, 2),
+    )
+    save_model(model, units, summary, experiment.model)
+    source = f"the average of {averaged} checkpoints" if averaged > 1 else "the best checkpoint"
+    log.info("%s: %s, dev CER %.2f%%", experiment.model, source, cer)

@@ -1,0 +1,120 @@
+# shellcheck shell=bash
+# What the recipes share: finding kasr, the work folder's layout, and stages 2 to 7.
+# run.sh sets the options, and these read them.
+# shellcheck disable=SC2154
+
+glue=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+# shellcheck source=local/options.sh
+source "$glue/options.sh"
+
+kasr() {
+  if [[ -n ${KASR_PYTHON:-} ]]; then
+    "$KASR_PYTHON" -P -m kasr_cli "$@"
+  elif type -P kasr >/dev/null; then
+    command kasr "$@"
+  elif [[ -x $glue/../.venv/bin/kasr ]]; then
+    "$glue/../.venv/bin/kasr" "$@"
+  else
+    die "kasr is not on PATH. Activate its environment, or run make install in its checkout."
+  fi
+}
+
+# Reads the command line and the config, and names the folders under $work.
+start_recipe() {
+  local settings last_stage=$stop_stage
+  parse_options "$@"
+  ((stage <= last_stage)) || die "there is no stage $stage: the last is $last_stage."
+  ((stage <= stop_stage)) || die "--stage $stage comes after --stop-stage $stop_stage."
+  [[ $jobs != 0 ]] || die "--jobs takes 1 or more."
+  [[ -f $config || ! -f $here/$config ]] || config=$here/$config
+  [[ -f $config ]] || die "the config $config is missing. The recipe's own are in $here/conf."
+  # Asked for first, so that a mistyped key stops the run before the long stages.
+  settings=$(kasr info "$config" ${overrides[@]+"${overrides[@]}"} \
+    --get features --get recipe.units --get recipe.vocab_size --get recipe.copies)
+  { read -r feature_type; read -r units; read -r vocab_size; read -r copies; } <<<"$settings"
+
+  data=$work/data
+  features=$work/features/$feature_type
+  augmented=$work/augmented/${feature_type}_x$copies
+  lang=$work/lang/$units
+  exp=$work/exp/$(basename "${config%.*}")
+}
+
+# True, with a heading, if stage $1 is one to run.
+run_stage() {
+  ((stage <= $1 && $1 <= stop_stage)) || return 1
+  echo "== Stage $1: $2" >&2
+}
+
+# Stops, naming stage $2, unless the file $1 exists.
+needs() {
+  [[ -e $1 ]] || die "$1 is missing. Stage $2 makes it: run again with --stage $2."
+}
+
+needs_features() {
+  needs "$data/cuts_$1.jsonl.gz" 1
+  needs "$features/cuts_$1.jsonl.gz" 2
+}
+
+prepare_corpus() {
+  kasr prepare "$@" "$data" ${jobs:+--jobs "$jobs"}
+}
+
+extract_features() {
+  local split
+  for split; do
+    needs "$data/cuts_$split.jsonl.gz" 1
+  done
+  for split; do
+    kasr features "$data/cuts_$split.jsonl.gz" "$features/cuts_$split.jsonl.gz" \
+      --type "$feature_type" ${jobs:+--jobs "$jobs"}
+  done
+}
+
+# The arguments are kasr augment's effects.
+augment_training_set() {
+  needs_features train
+  if ((copies == 0)); then
+    echo "The config asks for no copies." >&2
+    return
+  fi
+  kasr augment "$features/cuts_train.jsonl.gz" "$augmented/cuts_train.jsonl.gz" \
+    --copies "$copies" ${jobs:+--jobs "$jobs"} "$@"
+}
+
+make_units() {
+  needs "$data/cuts_train.jsonl.gz" 1
+  kasr lexicon "$data/cuts_train.jsonl.gz" "$lang" --units "$units" --vocab-size "$vocab_size"
+}
+
+train_model() {
+  local cuts=$features/cuts_train.jsonl.gz
+  needs_features train
+  needs_features dev
+  if ((copies > 0)); then
+    cuts=$augmented/cuts_train.jsonl.gz
+    needs "$cuts" 3
+  fi
+  needs "$lang/tokens.txt" 4
+  kasr train "$config" "$exp" --train "$cuts" --dev "$features/cuts_dev.jsonl.gz" \
+    --lang "$lang" ${overrides[@]+"${overrides[@]}"}
+}
+
+decode_splits() {
+  local split
+  needs "$exp/model" 5
+  for split; do
+    needs_features "$split"
+    kasr decode "$exp/model" "$features/cuts_$split.jsonl.gz" "$exp/decode/$split.txt"
+  done
+}
+
+score_splits() {
+  local split
+  for split; do
+    needs "$exp/decode/$split.txt" 6
+    printf '\n%s\n' "$split"
+    kasr score "$data/cuts_$split.jsonl.gz" "$exp/decode/$split.txt" \
+      --lang "$exp/model" --out "$exp/score/$split.json"
+  done
+}

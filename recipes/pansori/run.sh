@@ -1,0 +1,59 @@
+#!/usr/bin/env bash
+# Pansori TEDxKR (OpenSLR 58): 2.7 hours of talks. CC BY-NC-ND 4.0, so for measuring only.
+set -euo pipefail
+here=$(CDPATH='' cd "$(dirname "$0")" && pwd)
+
+# Options
+stage=0                   # the first stage to run
+stop_stage=7              # the last stage to run
+corpus=                   # the unpacked corpus; without it, stage 0 downloads it
+work=$here/work           # the folder for all that the stages write
+config=conf/default.yaml  # the training config
+jobs=                     # processes for stages 1 to 3; one a core by default
+url=                      # a mirror of the archive, for stage 0
+noise=                    # a folder of noise recordings, to add besides white noise
+rir=simulated             # a folder of room impulse responses, or "simulated"
+
+glue=$here/local
+[[ -f $glue/stages.sh ]] || glue=$here/../../local
+# shellcheck source=local/stages.sh
+source "$glue/stages.sh"
+start_recipe "$@"
+
+if run_stage 0 "download"; then
+  if [[ -z $corpus ]]; then
+    kasr download pansori "$work/download" ${url:+--url "$url"}
+  else
+    echo "Using $corpus." >&2
+  fi
+fi
+
+if run_stage 1 "prepare"; then
+  [[ -n $corpus ]] || needs "$work/download/pansori" 0
+  prepare_corpus pansori "${corpus:-$work/download/pansori}"
+fi
+
+if run_stage 2 "features"; then
+  extract_features train dev test
+fi
+
+if run_stage 3 "augment"; then
+  augment_training_set --white ${noise:+--noise "$noise"} --snr 15,20,30 --rir "$rir" \
+    --speed 0.9,0.95,1.05,1.1 --probability 0.5
+fi
+
+if run_stage 4 "lexicon"; then
+  make_units
+fi
+
+if run_stage 5 "train"; then
+  train_model
+fi
+
+if run_stage 6 "decode"; then
+  decode_splits dev test
+fi
+
+if run_stage 7 "score"; then
+  score_splits dev test
+fi

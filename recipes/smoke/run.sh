@@ -1,0 +1,53 @@
+#!/usr/bin/env bash
+# Smoke test: a tiny model on the synthetic corpus beside this file. It proves only the plumbing.
+set -euo pipefail
+here=$(CDPATH='' cd "$(dirname "$0")" && pwd)
+
+# Options
+stage=0                   # the first stage to run
+stop_stage=7              # the last stage to run
+corpus=$here/corpus       # a folder of the Kaldi data folders train, dev and test
+work=$here/work           # the folder for all that the stages write
+config=conf/default.yaml  # the training config
+jobs=                     # processes for stages 1 to 3; one a core by default
+
+glue=$here/local
+[[ -f $glue/stages.sh ]] || glue=$here/../../local
+# shellcheck source=local/stages.sh
+source "$glue/stages.sh"
+start_recipe "$@"
+
+if run_stage 1 "prepare"; then
+  prepare_corpus kaldi "$corpus"
+fi
+
+if run_stage 2 "features"; then
+  extract_features train dev test
+fi
+
+if run_stage 3 "augment"; then
+  augment_training_set --white --snr 15,25,35 --speed 0.9,1.1 --gain=-12,-6,0
+fi
+
+if run_stage 4 "lexicon"; then
+  make_units
+fi
+
+if run_stage 5 "train"; then
+  train_model
+fi
+
+if run_stage 6 "decode"; then
+  decode_splits dev test
+fi
+
+if run_stage 7 "score"; then
+  score_splits dev test
+  # The embedded corpus keeps each utterance in a file of its own.
+  read -r id said <"$corpus/test/text" || true
+  if [[ -f $corpus/test/audio/$id.opus ]]; then
+    printf '\n$ kasr transcribe %q %q\n' "$exp/model" "$corpus/test/audio/$id.opus"
+    printf 'said:  %s\nheard: ' "$said"
+    kasr transcribe "$exp/model" "$corpus/test/audio/$id.opus"
+  fi
+fi
