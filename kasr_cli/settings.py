@@ -48,7 +48,7 @@ def read_yaml(path: Path) -> tuple[dict[str, Any], dict[Key, str]]:
     return values, places
 
 
-def _keys(node: yaml.Node, parent: Key) -> Iterator[tuple[Key, int]]:
+def _keys(node: yaml.Node | None, parent: Key) -> Iterator[tuple[Key, int]]:
     if isinstance(node, yaml.MappingNode):
         for name, value in node.value:
             key = (*parent, str(name.value))

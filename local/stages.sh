@@ -52,7 +52,6 @@ needs() {
 }
 
 needs_features() {
-  needs "$data/cuts_$1.jsonl.gz" 1
   needs "$features/cuts_$1.jsonl.gz" 2
 }
 

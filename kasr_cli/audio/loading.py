@@ -18,7 +18,8 @@ MAX_UTTERANCE_SECONDS = 120
 AUDIO_ENDINGS = (".wav", ".flac", ".opus", ".ogg", ".mp3")
 # KsponSpeech's audio has no header: 16 kHz, mono, s16le. An odd last byte is no sample.
 _HEADERLESS = {"format": "RAW", "subtype": "PCM_16", "endian": "LITTLE", "channels": 1}
-# libsndfile reads a cut-off WAV as a shorter one, and says so only in its log.
+# libsndfile reads a cut-off WAV or Ogg file as a shorter one, and says so only in its log.
+_CUT_OFF_OGG = "Junk after the last page"
 _CUT_OFF_WAV = re.compile(r"^data : (\d+) \(should be (\d+)\)", re.MULTILINE)
 # Programs that write WAV to a pipe cannot know its length, and declare about 2 GB or more.
 _UNKNOWN_WAV_LENGTH = 0x7FFF_0000
@@ -48,6 +49,13 @@ def is_headerless(path: Path) -> bool:
     return path.suffix.lower() == ".pcm"
 
 
+def _is_cut_off(log: str) -> bool:
+    if sizes := _CUT_OFF_WAV.search(log):
+        declared, present = map(int, sizes.groups())
+        return present + 1 < declared < _UNKNOWN_WAV_LENGTH
+    return _CUT_OFF_OGG in log
+
+
 @contextmanager
 def _open(path: Path) -> Iterator[soundfile.SoundFile]:
     if not path.is_file():
@@ -65,8 +73,7 @@ def _open(path: Path) -> Iterator[soundfile.SoundFile]:
             raise AudioError(path, f"the audio file cannot be read ({denied.strerror})") from None
         raise AudioError(path, "this is not readable as WAV, FLAC, Opus, Vorbis or MP3") from error
     with file:
-        sizes = _CUT_OFF_WAV.search(file.extra_info)
-        if sizes and int(sizes[2]) + 1 < int(sizes[1]) < _UNKNOWN_WAV_LENGTH:
+        if _is_cut_off(file.extra_info):
             raise AudioError(path, "the audio is cut off")
         try:
             yield file

@@ -34,7 +34,7 @@ class Frontend(nn.Module):
             self._history_shapes.append((inputs, _KERNEL - stride, bins))
             inputs, bins = channels, (bins + 1) // 2
         # With few channels, oneDNN is much faster in this layout.
-        self.convolutions.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.convolutions.to(memory_format=torch.channels_last)
         self.projection = nn.Linear(inputs * bins, width)
         self.norm = nn.LayerNorm(width)
 

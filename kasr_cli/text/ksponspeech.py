@@ -17,23 +17,26 @@ class UnbalancedBrackets(ValueError):
     """Without its closing or opening bracket, a pair's two sides cannot be told apart."""
 
 
-_PAIR = re.compile(r"\((?P<spelling>[^()]*)\)\s*/\s*\((?P<pronunciation>[^()]*)\)")
+_PAIR = re.compile(r"\(([^()]*)\)\s*/\s*\(([^()]*)\)")
 _BRACKETED = re.compile(r"\([^()]*\)")
-# Breath, laugh, overlap, noise, unintelligible; but not the l/ of "ml/" or the b/ of "Mb/s".
-_EVENT = re.compile(r"(?<![A-Za-z])[blonu]/(?![A-Za-z](?!/))")
-_REPETITION = re.compile(r"\+(?!\d)")
-# Holds the place of a plus sign that is text, as in (C++)/(씨 플플), while marks are removed.
-_KEPT_PLUS = "\ue000"
+# Breath, laugh, overlap, noise, unintelligible.
+_EVENT = r"(?<![A-Za-z\d])[blonu]/"
+# A slash ends a filler and a plus a repetition, except between digits or Latin letters.
+_OUTSIDE_PAIRS = re.compile(rf"{_EVENT}|(?<![A-Za-z\d])[/+]|[/+](?![A-Za-z\d])")
+# Inside a pair they can also end a word, as in (C++)/(씨 플플).
+_INSIDE_PAIRS = re.compile(rf"{_EVENT}(?![A-Za-z])|(?<![A-Za-z\d+])\+(?!\d)")
 
 
 def clean_transcript(raw: str, side: Side = Side.SPELLING) -> str:
     """One side of a raw transcript, normalised. Fillers and repeated words stay as words."""
-
-    def choose(pair: re.Match[str]) -> str:
-        return re.sub(r"(?<=[A-Za-z\d+])\+", _KEPT_PLUS, pair[side.value])
-
-    text = _PAIR.sub(choose, plain_forms(raw))
-    if re.search("[()]", _BRACKETED.sub("", text)):
+    # Text, spelling, pronunciation, text, and so on.
+    parts = _PAIR.split(plain_forms(raw).replace("*", ""))
+    if re.search("[()]", _BRACKETED.sub("", "".join(parts[::3]))):
         raise UnbalancedBrackets("a bracket is not balanced")
-    text = _REPETITION.sub(" ", _EVENT.sub(" ", text)).replace("*", "")
-    return normalize(text.replace(_KEPT_PLUS, "+"))
+    chosen = parts[1::3] if side is Side.SPELLING else parts[2::3]
+    return normalize(
+        "".join(
+            _OUTSIDE_PAIRS.sub(" ", text) + _INSIDE_PAIRS.sub(" ", half)
+            for text, half in zip(parts[::3], [*chosen, ""], strict=True)
+        )
+    )

@@ -1,5 +1,7 @@
 """Optimisers, and the learning rate as a function of the step."""
 
+from typing import Any
+
 import torch
 from torch import nn
 
@@ -40,11 +42,12 @@ def make_optimizers(
             if weight.ndim == 2
         ]
     taken = set(hidden)
-    decaying, others = [], []
+    decaying: list[torch.Tensor] = []
+    others: list[torch.Tensor] = []
     for name, parameter in model.named_parameters():
         if parameter not in taken:
             (decaying if parameter.ndim > 1 and "weight" in name else others).append(parameter)
     adam = torch.optim.Adam if config.optimizer == "adam" else torch.optim.AdamW
-    groups = [{"params": decaying}, {"params": others, "weight_decay": 0}]
+    groups: list[dict[str, Any]] = [{"params": decaying}, {"params": others, "weight_decay": 0}]
     optimizer = adam(groups, betas=_BETAS, weight_decay=config.weight_decay, fused=True)
     return [optimizer, Muon(hidden, config.weight_decay, dtype)] if hidden else [optimizer]

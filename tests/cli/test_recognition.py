@@ -1,0 +1,97 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+import soxr
+
+from kasr_cli.scoring.rates import count_errors
+from kasr_cli.text.tables import read_table
+from tests.helpers import SMOKE, hiss, snapshot, speech, write, write_audio
+
+FILES = sorted(SMOKE.glob("dev/audio/*.opus"))
+
+
+def test_decode_and_transcribe_agree_from_a_moved_folder(kasr, small, model, tmp_path):
+    moved = shutil.copytree(model, tmp_path / "moved")
+    kasr("decode", model, small.cuts, tmp_path / "hyp.txt")
+    decoded = read_table(tmp_path / "hyp.txt")
+    assert list(decoded) == [path.stem for path in FILES]
+    assert all(entry.value for entry in decoded.values())
+    lines = kasr("transcribe", moved, *FILES).out.splitlines()
+    assert lines == [entry.value for entry in decoded.values()]
+
+
+def test_decode_takes_the_audio_where_the_features_are_another_kind(kasr, small, model, tmp_path):
+    kasr("features", small.cuts, tmp_path / "mfcc.jsonl", "--type", "mfcc")
+    kasr("decode", model, tmp_path / "mfcc.jsonl", tmp_path / "a.txt")
+    kasr("decode", model, small.cuts, tmp_path / "b.txt")
+    assert (tmp_path / "a.txt").read_bytes() == (tmp_path / "b.txt").read_bytes()
+
+
+def test_decode_works_again_only_if_the_model_changed(kasr, small, model, train_command, tmp_path):
+    copy = shutil.copytree(model, tmp_path / "exp/model")
+    command = ["decode", copy, small.features, tmp_path / "out/hyp.txt"]
+    kasr(*command)
+    before = snapshot(tmp_path / "out")
+    kasr(*command)
+    assert snapshot(tmp_path / "out") == before
+    first = command[-1].read_bytes()
+    shutil.rmtree(tmp_path / "exp")
+    kasr(*train_command(tmp_path / "exp"))
+    kasr(*command)
+    assert command[-1].read_bytes() != first
+
+
+def test_other_rates_and_channels_give_the_same_text(kasr, model, tmp_path):
+    files = []
+    for number in range(5):
+        wide = soxr.resample(speech(number), 16000, 44100)
+        path = tmp_path / f"말 {number}.wav"
+        files.append(write_audio(path, np.stack([wide, wide], 1), 44100, subtype="FLOAT"))
+    texts = [kasr("transcribe", model, *paths).out.splitlines() for paths in (FILES[:5], files)]
+    assert count_errors(zip(*texts, strict=True))["cer"].rate < 10
+
+
+def test_a_bad_file_is_named_and_the_rest_go_on(kasr, model, tmp_path):
+    broken = write(tmp_path / "[red]broken.wav", "no audio")
+    assert "[red]broken.wav" in kasr.refuses("transcribe", model, broken)
+    outcome = kasr.attempt("transcribe", model, broken, FILES[0])
+    assert outcome.status == 1
+    assert outcome.out == "\n" + kasr("transcribe", model, FILES[0]).out
+
+
+def test_the_shortest_and_the_longest_audio(kasr, model, tmp_path):
+    short = [write_audio(tmp_path / f"{length}.wav", hiss(length)) for length in (0, 0.01)]
+    assert kasr("transcribe", model, *short).out == "\n\n"
+    long = write_audio(tmp_path / "long.wav", hiss(121))
+    assert "limit of 120 s" in kasr.refuses("transcribe", model, long)
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "message"),
+    [
+        ("model.yaml", b"format: 1", b"format: 2", "format version 2"),
+        ("model.yaml", b"width: 64", b"width: 32", "does not fit"),
+        ("model.safetensors", b"F32", b"", "damaged"),
+    ],
+)
+def test_a_changed_model_folder_is_refused(kasr, model, tmp_path, name, old, new, message):
+    copy = shutil.copytree(model, tmp_path / "model")
+    (copy / name).write_bytes((copy / name).read_bytes().replace(old, new))
+    assert message in kasr.refuses("transcribe", copy, FILES[0])
+
+
+def test_an_experiment_folder_points_to_its_model(kasr, model):
+    assert f"Its model is {model}" in kasr.refuses("transcribe", model.parent, FILES[0])
+
+
+def test_info(kasr, small, model):
+    def info(*arguments):
+        return json.loads(kasr("info", *arguments, "--json").out)
+
+    manifest = info(small.features)
+    assert (manifest["cuts"], manifest["speakers"], manifest["features"]) == (40, 2, "fbank")
+    config = model.parent / "experiment.yaml"
+    assert info(model)["parameters"] == info(config, "--lang", small.lang)["parameters"] > 100_000
+    assert kasr("info", model, "--get", "units", "--get", "model.encoder.width").out == "jamo\n64\n"

@@ -1,0 +1,98 @@
+import io
+import sys
+from contextlib import redirect_stderr, redirect_stdout
+from dataclasses import dataclass
+from types import SimpleNamespace
+from unittest.mock import patch
+
+import pytest
+import torch
+
+from kasr_cli.cli.app import run
+from tests.helpers import SMOKE, TINY_CONFIG, write
+
+# The tests' tensors are so small that more threads only wait for each other.
+torch.set_num_threads(1)
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+
+class Kasr:
+    """Runs the command in this process, where torch is loaded already."""
+
+    def attempt(self, *arguments, stdin=b""):
+        out, err = io.StringIO(), io.StringIO()
+        with (
+            redirect_stdout(out),
+            redirect_stderr(err),
+            patch.object(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin))),
+            pytest.raises(SystemExit) as end,
+        ):
+            run([str(argument) for argument in arguments])
+        return Outcome(end.value.code, out.getvalue(), err.getvalue())
+
+    def __call__(self, *arguments, **options):
+        outcome = self.attempt(*arguments, **options)
+        assert outcome.status == 0, outcome.err
+        return outcome
+
+    def refuses(self, *arguments, **options):
+        """The command's one error message."""
+        outcome = self.attempt(*arguments, **options)
+        assert outcome.status != 0
+        assert outcome.out == ""
+        messages = [line for line in outcome.err.splitlines() if line.lower().startswith("error:")]
+        assert len(messages) == 1, outcome.err
+        assert outcome.err.endswith(messages[0] + "\n")
+        return messages[0]
+
+
+@pytest.fixture(scope="session")
+def kasr():
+    return Kasr()
+
+
+@pytest.fixture(scope="session")
+def small(kasr, tmp_path_factory):
+    """Stages 1, 2 and 4 on the smoke corpus's 40 dev utterances. Tests only read this."""
+    work = tmp_path_factory.mktemp("small")
+    paths = SimpleNamespace(
+        cuts=work / "cuts_dev.jsonl.gz",
+        features=work / "fbank.jsonl.gz",
+        lang=work / "lang",
+        config=write(work / "tiny.yaml", TINY_CONFIG),
+    )
+    kasr("prepare", "kaldi", SMOKE / "dev", work)
+    kasr("features", paths.cuts, paths.features)
+    kasr("lexicon", paths.cuts, paths.lang)
+    return paths
+
+
+@pytest.fixture(scope="session")
+def train_command(small):
+    def command(experiment, *overrides, cuts=small.features, lang=small.lang):
+        data = ["--train", cuts, "--dev", small.features, "--lang", lang]
+        return ["train", small.config, experiment, *data, *(f"--set={o}" for o in overrides)]
+
+    return command
+
+
+@pytest.fixture(scope="session")
+def model(kasr, train_command, tmp_path_factory):
+    """A model that has learnt the small set well enough to write text."""
+    experiment = tmp_path_factory.mktemp("trained")
+    kasr(
+        *train_command(
+            experiment,
+            "model.encoder={width: 64, layers: 2, kernel: 9, dropout: 0, lstm: {width: 32}}",
+            "training={epochs: 20, batch_seconds: 12, warmup_steps: 20, schedule: linear}",
+            "training.optimizer=muon",
+            "training.learning_rate=0.01",
+        )
+    )
+    return experiment / "model"

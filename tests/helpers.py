@@ -1,0 +1,92 @@
+import random
+from pathlib import Path
+
+import numpy as np
+import soundfile
+
+ROOT = Path(__file__).parent.parent
+SMOKE = ROOT / "recipes/smoke/corpus"
+RATE = 16_000
+
+TINY_CONFIG = """\
+model:
+  frontend: {channels: [4, 4]}
+  encoder: {width: 16, layers: 1, heads: 2, expansion: 1, kernel: 3, lstm: {width: 8}}
+training: {epochs: 2, batch_seconds: 12, warmup_steps: 2, average: 2, device: cpu}
+"""
+
+
+def cases(name):
+    lines = (ROOT / "tests/cases" / name).read_text(encoding="utf-8").split("\n")
+    return [line.split("\t") for line in lines[1:] if line]
+
+
+def random_hangul(chance: random.Random, most_words=5):
+    def word():
+        return "".join(chr(chance.randint(0xAC00, 0xD7A3)) for _ in range(chance.randint(1, 4)))
+
+    return " ".join(word() for _ in range(chance.randint(1, most_words)))
+
+
+def hiss(seconds=1.0, seed=0, rate=RATE):
+    return np.random.default_rng(seed).normal(0, 0.05, round(seconds * rate)).astype(np.float32)
+
+
+def tone(hertz, seconds=1.0, rate=RATE):
+    return (0.3 * np.sin(2 * np.pi * hertz * np.arange(seconds * rate) / rate)).astype(np.float32)
+
+
+def speech(number=0):
+    return soundfile.read(sorted(SMOKE.glob("dev/audio/*.opus"))[number], dtype="float32")[0]
+
+
+def write_audio(path, samples, rate=RATE, **options):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    soundfile.write(path, samples, rate, **options)
+    return path
+
+
+def write(path, text, encoding="utf-8"):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text.encode(encoding))
+    return path
+
+
+def snr_of(clean, noisy):
+    return 10 * np.log10(np.sum(clean**2) / np.sum((noisy - clean) ** 2))
+
+
+def snapshot(folder):
+    """Tells whether anything under a folder was written."""
+    return {p: (p.stat().st_mtime_ns, p.stat().st_size) for p in folder.rglob("*") if p.is_file()}
+
+
+def kaldi_folder(folder, texts, seconds=1.0):
+    """A data folder with one WAV file of noise for each `id: text`."""
+    for number, name in enumerate(texts):
+        write_audio(folder / f"{name}.wav", hiss(seconds, seed=number))
+    write(folder / "wav.scp", "".join(f"{name} {folder / name}.wav\n" for name in texts))
+    write(folder / "text", "".join(f"{name} {text}\n" for name, text in texts.items()))
+    return folder
+
+
+def ksponspeech_tree(root, scripts=".", eval_folder="KsponSpeech_eval"):
+    """KsponSpeech's exact layout, with the cases as transcripts. Gives each id's samples."""
+    raws = [row[0] for row in cases("ksponspeech.tsv")]
+    listed = {
+        "train": [f"KsponSpeech_01/KsponSpeech_0001/KsponSpeech_{n:06}" for n in range(1, 21)],
+        "dev": [f"KsponSpeech_05/KsponSpeech_0621/KsponSpeech_{n}" for n in (620001, 620002)],
+        "eval_clean": [f"KsponSpeech_eval/eval_clean/KsponSpeech_E0000{n}" for n in (1, 2)],
+        "eval_other": [f"KsponSpeech_eval/eval_other/KsponSpeech_E0300{n}" for n in (1, 2)],
+    }
+    audio = {}
+    for split, names in listed.items():
+        pairs = list(zip(names, raws, strict=False))
+        write(root / scripts / f"{split}.trn", "".join(f"{n}.pcm :: {raw}\n" for n, raw in pairs))
+        for name, raw in pairs:
+            path = root / f"{name.replace('KsponSpeech_eval', eval_folder)}.pcm"
+            write(path.with_suffix(".txt"), raw + "\r\n", "cp949")
+            samples = (speech(len(audio)) * 30000).astype("<i2")
+            path.write_bytes(samples.tobytes() + (b"\x7f" if split.startswith("eval") else b""))
+            audio[path.stem] = samples / 32768
+    return audio

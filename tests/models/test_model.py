@@ -1,0 +1,119 @@
+import numpy as np
+import pytest
+import torch
+
+from kasr_cli.audio.kinds import FeatureKind
+from kasr_cli.models.attention import Chunking
+from kasr_cli.models.backend import TorchNetwork
+from kasr_cli.models.config import ModelConfig
+from kasr_cli.models.layers import Dropout
+from kasr_cli.models.model import SpeechModel
+
+VARIANTS = [
+    {},
+    {"normalization": "instance"},
+    {"subsampling": 2},
+    {"subsampling": 8, "channels": [4, 4, 4]},
+    {"channels": [4, 4, 4]},
+    {"positions": "absolute"},
+    {"positions": "none"},
+    {"attention": False},
+    {"macaron": False},
+    {"activation": "relu"},
+    {"causal": True},
+    {"kernel": 4},
+    {"kernel": 1},
+    {"lstm": {"layers": 0}},
+    {"lstm": {"layers": 2, "width": 12, "residual": False}},
+]
+
+
+def build(kind=FeatureKind.FBANK, **changes):
+    frontend = {key: changes.pop(key) for key in ("normalization", "subsampling") if key in changes}
+    frontend["channels"] = changes.pop("channels", [4, 4])
+    encoder = {"width": 16, "layers": 2, "heads": 2, "kernel": 5, "lstm": {"width": 8}, **changes}
+    torch.manual_seed(0)
+    model = SpeechModel(ModelConfig(frontend=frontend, encoder=encoder), kind, units=10)
+    # Attention starts at zero, which would hide its faults.
+    for parameter in model.parameters():
+        parameter.data += 0.2 * torch.randn_like(parameter)
+    return model.eval()
+
+
+def encode(model, features, *state, **options):
+    lengths = torch.full([len(features)], features.shape[1])
+    encoded, state = model.encode(features, lengths, *state, **options)
+    return encoded.frames, state
+
+
+@pytest.mark.parametrize("changes", VARIANTS, ids=str)
+def test_a_padded_batch_gives_each_utterance_its_own_output(changes):
+    model = build(**changes)
+    lengths = torch.tensor([300, 97, 42, 9, 8])
+    # What lies in the padding must not matter either.
+    features = 3 * torch.randn(5, 320, 80) - 5
+    together, _ = model.encode(features, lengths)
+    for row, length in enumerate(lengths):
+        alone, _ = encode(model, features[row : row + 1, :length])
+        assert alone.shape[1] == together.lengths[row] == length // model.subsampling
+        torch.testing.assert_close(
+            together.frames[row, : alone.shape[1]], alone[0], atol=1e-4, rtol=0
+        )
+
+
+@pytest.mark.parametrize("changes", VARIANTS[1:], ids=str)
+def test_each_setting_changes_the_output_and_leaves_no_weight_unused(changes):
+    features = torch.randn(2, 64, 80)
+    model = build(**changes)
+    output, usual = encode(model, features)[0], encode(build(), features)[0]
+    assert output.shape != usual.shape or not torch.allclose(output, usual)
+    model.head(output)[..., 1].sum().backward()
+    assert [name for name, weight in model.named_parameters() if not weight.grad.any()] == []
+
+
+@pytest.mark.parametrize("changes", VARIANTS[:1] + VARIANTS[2:], ids=str)
+@pytest.mark.parametrize("chunking", [Chunking(4, 6), Chunking(1, 0)], ids=str)
+def test_chunks_with_a_state_equal_the_whole_under_a_chunk_mask(changes, chunking):
+    model = build(**{**changes, "causal": True})
+    features = torch.randn(2, 22 * model.subsampling, 80)
+    whole, _ = encode(model, features, chunking=chunking)
+    state, pieces = model.initial_state(2, chunking.left), []
+    for chunk in features.split(chunking.size * model.subsampling, dim=1):
+        piece, state = encode(model, chunk, state)
+        pieces.append(piece)
+    torch.testing.assert_close(torch.cat(pieces, dim=1), whole, atol=1e-4, rtol=0)
+
+
+def test_instance_norm_forgets_an_utterances_level():
+    model, features = build(normalization="instance"), torch.randn(1, 40, 80)
+    shifted = 2 * features + torch.randn(80)
+    torch.testing.assert_close(
+        encode(model, shifted)[0], encode(model, features)[0], atol=1e-4, rtol=0
+    )
+
+
+def test_what_spec_augment_masks_is_not_heard():
+    model, features = build(), torch.randn(1, 40, 80)
+    masked = torch.rand(1, 40, 80) < 0.2
+    first, second = (encode(model, x, masked=masked)[0] for x in (features, features + masked))
+    assert torch.equal(first, second)
+
+
+@pytest.mark.parametrize("kind", FeatureKind)
+@pytest.mark.parametrize("lengths", [[0], [3], [0, 3, 4, 50]])
+def test_the_network_takes_input_too_short_for_an_output_frame(kind, lengths):
+    network = TorchNetwork(build(kind, normalization="instance"))
+    outputs = network.log_probs([np.ones((n, kind.size), np.float32) for n in lengths])
+    assert [output.shape for output in outputs] == [(n // 4, 10) for n in lengths]
+    for output in outputs:
+        np.testing.assert_allclose(np.exp(output).sum(axis=1), 1, atol=1e-5)
+
+
+@pytest.mark.parametrize("rate", [0.1, 0.5])
+def test_dropout_drops_its_share_everywhere_and_keeps_the_mean(rate):
+    torch.manual_seed(0)
+    dropout, ones = Dropout(rate), torch.ones(20_001, 8)
+    output = dropout(ones)
+    assert (output == 0).float().mean(dim=0).tolist() == pytest.approx([rate] * 8, abs=0.015)
+    assert output.mean().item() == pytest.approx(1, abs=0.01)
+    assert torch.equal(dropout.eval()(ones), ones)

@@ -1,0 +1,34 @@
+import json
+import os
+import re
+import subprocess
+import sys
+import sysconfig
+import venv
+
+import pytest
+
+from tests.helpers import ROOT
+
+
+@pytest.mark.package
+def test_an_installed_wheel_runs_the_demo_outside_the_checkout(tmp_path):
+    def run(*command):
+        environment = os.environ | {"PATH": os.defpath}
+        options = {"cwd": tmp_path, "env": environment, "stdout": subprocess.PIPE, "text": True}
+        return subprocess.run(command, check=True, **options).stdout
+
+    venv.create(tmp_path / "env")
+    python = tmp_path / "env/bin/python"
+    pip = [sys.executable, "-m", "pip"]
+    subprocess.run([*pip, "wheel", "--no-deps", "-w", tmp_path, ROOT], check=True)
+    run(*pip, "--python", python, "install", "--no-deps", *tmp_path.glob("*.whl"))
+    # torch and the rest are borrowed: installing them again would take gigabytes.
+    (packages,) = tmp_path.glob("env/lib/*/site-packages")
+    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    assert run(python, "-c", "import kasr_cli; print(kasr_cli.__file__)").startswith(str(packages))
+
+    screen = run(tmp_path / "env/bin/kasr", "demo", "demo")
+    report = json.loads((tmp_path / "demo/work/exp/default/score/test.json").read_text())
+    assert report["cer"]["rate"] <= 5
+    assert re.fullmatch("heard: [가-힣 ]+", screen.splitlines()[-1])

@@ -1,0 +1,113 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from kasr_cli.settings import load_settings
+from kasr_cli.text.tables import read_table
+from kasr_cli.training.config import Config
+from tests.helpers import ROOT, SMOKE, ksponspeech_tree, snapshot, write
+
+ENVIRONMENT = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+CONFIGS = sorted(ROOT.glob("recipes/*/conf/*.yaml"))
+
+
+def run(script, *arguments, cwd):
+    command = [script, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, cwd=cwd, env=ENVIRONMENT)
+
+
+def test_ksponspeech_from_a_copy_stopping_and_going_on(kasr, tmp_path):
+    ksponspeech_tree(tmp_path / "한국어 음성")
+    before = snapshot(tmp_path / "한국어 음성")
+    recipe = tmp_path / "my recipe"
+    kasr("recipe", "ksponspeech", recipe)
+    options = ["--set", "training.epochs=1", "--set=model.encoder.layers=1"]
+
+    first = run(recipe / "run.sh", "--corpus", "한국어 음성", "--stop-stage=2", cwd=tmp_path)
+    assert first.returncode == 0, first.stderr
+    assert sorted(path.name for path in (recipe / "work").iterdir()) == ["data", "features"]
+    rest = run(recipe / "run.sh", "--stage", 3, "--jobs", 1, *options, cwd="/")
+    assert rest.returncode == 0, rest.stderr
+    assert "Stage 2" not in rest.stderr
+    assert "38 utterances" in rest.stderr
+    for split in ("dev", "eval_clean", "eval_other"):
+        report = json.loads((recipe / f"work/exp/edge/score/{split}.json").read_text())
+        assert report["cer"]["total"] == len("아그래몰랐네어그그사람이왔어")
+        assert "uer" in report
+    assert snapshot(tmp_path / "한국어 음성") == before
+
+
+@pytest.mark.parametrize(
+    ("recipe", "arguments", "message"),
+    [
+        ("smoke", "--stages 1", "unknown option --stages"),
+        ("smoke", "--stage", "--stage needs a value"),
+        ("smoke", "--stage one", "whole number"),
+        ("smoke", "--stage 9", "no stage 9"),
+        ("smoke", "--stage 3 --stop-stage 2", "comes after"),
+        ("smoke", "--config gone.yaml", "gone.yaml is missing"),
+        ("smoke", "--set training.epocs=1", "unknown key training.epocs"),
+        ("smoke", "--stage 2", "Stage 1 makes it"),
+        ("smoke", "--stage 6", "Stage 5 makes it"),
+        ("smoke", "--stage=7", "Stage 6 makes it"),
+        ("pansori", "--stage 1", "Stage 0 makes it"),
+        ("pansori", "--corpus gone", "gone is missing"),
+        ("ksponspeech", "", "--corpus DIR"),
+        ("ksponspeech", "--stage 3", "Stage 2 makes it"),
+    ],
+)
+def test_a_mistake_gets_one_message(tmp_path, recipe, arguments, message):
+    script = ROOT / "recipes" / recipe / "run.sh"
+    result = run(script, "--work", "work", *arguments.split(), cwd=tmp_path)
+    assert result.returncode == 1
+    assert result.stderr.count("error:") == 1
+    assert message in result.stderr.splitlines()[-1]
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("recipe", ["smoke", "pansori", "ksponspeech"])
+def test_help_lists_the_options_and_the_stages(tmp_path, recipe):
+    result = run(ROOT / "recipes" / recipe / "run.sh", "--help", cwd=tmp_path)
+    assert result.returncode == 0
+    for part in ("--stage", "--stop-stage", "--corpus", "--work", "--config", "--jobs", "5  train"):
+        assert part in result.stdout
+
+
+def test_copying_a_recipe_keeps_the_users_edits(kasr, tmp_path):
+    kasr("recipe", "pansori", tmp_path)
+    kasr("recipe", "pansori", tmp_path)
+    edited = write(tmp_path / "conf/default.yaml", "features: mfcc\n")
+    assert "default.yaml" in kasr.refuses("recipe", "pansori", tmp_path)
+    assert edited.read_text() == "features: mfcc\n"
+
+
+@pytest.mark.parametrize("config", CONFIGS, ids=lambda path: f"{path.parts[-3]}-{path.stem}")
+def test_every_config_is_under_30m_parameters(kasr, config):
+    assert 0 < int(kasr("info", config, "--get", "parameters").out) < 30e6
+
+
+def test_the_edge_config_can_be_streamed_and_exported(kasr):
+    path = ROOT / "recipes/ksponspeech/conf/edge.yaml"
+    assert int(kasr("info", path, "--get", "parameters").out) == pytest.approx(15e6, rel=0.1)
+    config = load_settings(Config, path)
+    frontend, encoder = config.model.frontend, config.model.encoder
+    assert config.recipe.units in ("syllable", "bpe")
+    assert (frontend.normalization, frontend.subsampling) == ("global", 4)
+    assert (encoder.positions, encoder.causal) == ("relative", True)
+
+
+@pytest.mark.parametrize("table", ["text", "utt2spk"])
+def test_the_smoke_splits_share_no_sentence_and_no_voice(table):
+    splits = [
+        {entry.value for entry in read_table(SMOKE / split / table).values()}
+        for split in ("train", "dev", "test")
+    ]
+    assert len(set.union(*splits)) == sum(map(len, splits))
+
+
+def test_the_smoke_corpus_is_small():
+    assert sum(size for _, size in snapshot(SMOKE).values()) <= 4_000_000

@@ -1,0 +1,65 @@
+import random
+from functools import cache
+
+import pytest
+
+from kasr_cli.scoring.rates import ErrorCount, character_errors, count_errors
+from kasr_cli.scoring.spacing import respace
+from tests.helpers import cases, random_hangul
+
+
+@pytest.mark.parametrize("row", cases("scoring.tsv"), ids=lambda row: row[1])
+def test_cases(row):
+    reference, hypothesis, *expected = row
+    counts = count_errors([(reference, hypothesis)])
+    names = ["cer", "cer_spaces", "wer", "swer", "jer"]
+    assert [f"{counts[name].errors}/{counts[name].total}" for name in names] == expected
+    assert character_errors(reference, hypothesis) == counts["cer"]
+
+
+def test_a_rate_is_total_errors_over_total_length():
+    counts = count_errors([("가", "나"), ("가나다", "가나다"), ("", "아")])
+    assert counts["cer"] == ErrorCount(errors=2, total=4)
+    assert counts["cer"].rate == 50
+
+
+def test_spacing_alone_costs_nothing_in_swer_or_cer():
+    chance = random.Random(0)
+    for _ in range(300):
+        text = random_hangul(chance)
+        respaced = "".join(c + " " * chance.randint(0, 1) for c in text.replace(" ", ""))
+        counts = count_errors([(text, respaced)])
+        assert counts["swer"].errors == counts["cer"].errors == counts["jer"].errors == 0
+
+
+def respace_by_definition(reference, hypothesis):
+    wanted = [(c, i == 0) for word in reference for i, c in enumerate(word)]
+    heard = [(c, i == 0) for word in hypothesis for i, c in enumerate(word)]
+
+    def diagonal(i, j):
+        return distance(i - 1, j - 1) + (wanted[i - 1][0] != heard[j - 1][0])
+
+    @cache
+    def distance(i, j):
+        if not (i and j):
+            return i + j
+        return min(diagonal(i, j), distance(i - 1, j) + 1, distance(i, j - 1) + 1)
+
+    def trace(i, j):
+        if not (i and j):
+            return heard[:j]
+        if distance(i, j) == diagonal(i, j):
+            same = wanted[i - 1][0] == heard[j - 1][0]
+            return [*trace(i - 1, j - 1), wanted[i - 1] if same else heard[j - 1]]
+        if distance(i, j) == distance(i - 1, j) + 1:
+            return trace(i - 1, j)
+        return [*trace(i, j - 1), heard[j - 1]]
+
+    return "".join(" " * start + c for c, start in trace(len(wanted), len(heard))).split()
+
+
+def test_respacing_breaks_ties_as_defined():
+    chance = random.Random(1)
+    for _ in range(2000):
+        pair = ["".join(chance.choices("가나다 ", k=chance.randint(0, 9))).split() for _ in "ab"]
+        assert respace(*pair) == respace_by_definition(*pair)

@@ -1,0 +1,146 @@
+import json
+import shutil
+
+import pytest
+import torch
+from filelock import FileLock
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from kasr_cli.models.description import read_description
+from kasr_cli.models.folder import load_weights
+from kasr_cli.training.dev import DevSet
+from tests.helpers import kaldi_folder, snapshot, write
+
+RANDOMISED = (
+    "augment={tempo: 0.1, audio: {white: true}, spec_augment: {frequency_masks: 1}}",
+    "training.schedule=linear",
+)
+
+
+def weights(experiment):
+    return (experiment / "model/model.safetensors").read_bytes()
+
+
+def test_it_learns_and_reports_the_cer_that_decode_and_score_give(kasr, small, model, tmp_path):
+    kasr("decode", model, small.features, tmp_path / "hyp.txt")
+    cer = json.loads(kasr("score", small.cuts, tmp_path / "hyp.txt", "--json").out)["cer"]["rate"]
+    assert cer < 30
+    assert read_description(model).trained.dev_cer == round(cer, 2)
+
+
+def test_tensorboard_reads_the_log(model):
+    board = EventAccumulator(str(model.parent / "tensorboard")).Reload()
+    assert len(board.Scalars("dev/cer")) == read_description(model).trained.epochs
+    losses = [event.value for event in board.Scalars("train/loss")]
+    assert losses[-1] < losses[0] / 3
+
+
+@pytest.mark.parametrize(
+    "setting", ["training.optimizer=adam", "training.optimizer=muon", "training.precision=bfloat16"]
+)
+def test_a_stopped_training_resumes_to_the_same_weights(kasr, train_command, tmp_path, setting):
+    settings = ("training.precision=float32", *RANDOMISED, setting)
+    kasr(*train_command(tmp_path / "whole", *settings))
+    stopped = kasr(*train_command(tmp_path / "parts", *settings, "training.max_minutes=1e-9"))
+    assert "Stopped by the limit" in stopped.err
+    assert read_description(tmp_path / "parts/model").trained.steps == 1
+    assert "Resuming at step 1 " in kasr(*train_command(tmp_path / "parts", *settings)).err
+    assert weights(tmp_path / "parts") == weights(tmp_path / "whole")
+
+
+def test_more_epochs_go_on_and_another_seed_does_not_repeat(kasr, train_command, tmp_path):
+    kasr(*train_command(tmp_path / "whole"))
+    kasr(*train_command(tmp_path / "parts", "training.epochs=1"))
+    kasr(*train_command(tmp_path / "parts"))
+    kasr(*train_command(tmp_path / "other", "training.seed=1"))
+    assert weights(tmp_path / "parts") == weights(tmp_path / "whole") != weights(tmp_path / "other")
+
+
+def test_a_finished_training_is_left_alone(kasr, train_command, tmp_path):
+    def state():
+        return {path: was for path, was in snapshot(tmp_path).items() if path.name != ".lock"}
+
+    kasr(*train_command(tmp_path))
+    before = state()
+    assert "up to date" in kasr(*train_command(tmp_path)).err
+    assert state() == before
+    shutil.rmtree(tmp_path / "checkpoints")
+    before = state()
+    assert "up to date" in kasr(*train_command(tmp_path)).err
+    assert "training.epochs was 2" in kasr.refuses(*train_command(tmp_path, "training.epochs=3"))
+    assert state() == before
+
+
+def test_another_training_is_not_overwritten(kasr, train_command, small, tmp_path):
+    experiment = tmp_path / "exp"
+    kasr(*train_command(experiment))
+    before = weights(experiment)
+    message = kasr.refuses(*train_command(experiment, "model.encoder.width=32"))
+    assert "model.encoder.width was 16 and is now 32" in message
+    assert "another folder" in message
+    assert "--train differs" in kasr.refuses(*train_command(experiment), "--train", small.features)
+    kasr("lexicon", small.cuts, tmp_path / "lang", "--units", "syllable")
+    assert "--lang differs" in kasr.refuses(*train_command(experiment, lang=tmp_path / "lang"))
+    with FileLock(experiment / ".lock"):
+        assert "is running" in kasr.refuses(*train_command(experiment))
+    assert weights(experiment) == before
+    write(tmp_path / "theirs/model/notes.txt", "mine")
+    assert "unknown origin" in kasr.refuses(*train_command(tmp_path / "theirs"))
+
+
+@pytest.mark.parametrize(("cer_of_average", "epochs"), [(5, [2, 4]), (15, [2])])
+def test_the_best_epochs_are_averaged_unless_dev_prefers_one(
+    kasr, train_command, tmp_path, monkeypatch, cer_of_average, epochs
+):
+    cers = iter([50, 10, 40, 20, cer_of_average])
+    monkeypatch.setattr(DevSet, "cer", lambda *_: next(cers))
+    kasr(*train_command(tmp_path, "training.epochs=4"))
+    kept = sorted(path.stem for path in tmp_path.glob("checkpoints/epoch-*"))
+    assert kept == ["epoch-2", "epoch-4"]
+    parts = [load_weights(tmp_path / f"checkpoints/epoch-{n}.safetensors") for n in epochs]
+    for name, value in load_weights(tmp_path / "model/model.safetensors").items():
+        torch.testing.assert_close(value, sum(part[name] for part in parts) / len(parts))
+
+
+def test_utterances_too_short_for_their_labels_are_named(kasr, train_command, tmp_path):
+    # 0.2 s gives 5 output frames. 아아아 needs 5, with the blanks between its repeats.
+    texts = {"fits": "아아아", "repeats": "아아아아", "wordy": "안녕하세요"}
+    kasr("prepare", "kaldi", kaldi_folder(tmp_path / "train", texts, 0.2), tmp_path)
+    kasr("features", tmp_path / "cuts_train.jsonl.gz", tmp_path / "fbank.jsonl")
+    outcome = kasr(*train_command(tmp_path / "exp", cuts=tmp_path / "fbank.jsonl"))
+    assert "2 utterances that are too short" in outcome.err
+    assert "not finite" not in outcome.err
+    lines = (tmp_path / "exp/skipped.txt").read_text().splitlines()
+    assert [line.split()[0] for line in lines] == ["repeats", "wordy"]
+
+
+def test_a_diverged_training_stops(kasr, train_command, tmp_path):
+    settings = ["training.learning_rate=1e30", "training.batch_seconds=3"]
+    assert "diverged" in kasr.refuses(*train_command(tmp_path / "exp", *settings))
+    assert not (tmp_path / "exp").exists()
+
+
+@pytest.mark.parametrize("workers", [0, 1])
+def test_lost_features_name_their_stage(kasr, train_command, small, tmp_path, workers):
+    kasr("features", small.cuts, tmp_path / "fbank.jsonl")
+    shutil.rmtree(tmp_path / "fbank.jsonl.store")
+    settings = [f"training.workers={workers}", "model.frontend.normalization=instance"]
+    command = train_command(tmp_path / "exp", *settings, cuts=tmp_path / "fbank.jsonl")
+    assert "stage 2" in kasr.refuses(*command)
+    assert not (tmp_path / "exp").exists()
+
+
+def test_mistakes_leave_no_experiment(kasr, train_command, small, tmp_path):
+    experiment = tmp_path / "exp"
+    assert "Stage 2" in kasr.refuses(*train_command(experiment, cuts=small.cuts))
+    assert "--type mfcc" in kasr.refuses(*train_command(experiment, "features=mfcc"))
+    assert "Stage 4" in kasr.refuses(*train_command(experiment, lang=tmp_path / "lang"))
+    assert "unknown key" in kasr.refuses(*train_command(experiment, "model.encodr.width=8"))
+    assert "nowhere" in kasr.refuses(*train_command(experiment, "augment.audio.noise=nowhere"))
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+def test_a_gpu_is_chosen_and_its_checkpoint_resumes_on_the_cpu(kasr, train_command, tmp_path):
+    assert "on cuda" in kasr(*train_command(tmp_path, "training.device=auto")).err
+    assert "on cpu" in kasr(*train_command(tmp_path, "training.epochs=3")).err
