@@ -2,8 +2,6 @@
 
 import signal
 import sys
-import traceback
-from pathlib import Path
 
 import typer
 
@@ -57,13 +55,6 @@ def _explain(error: Exception) -> str | None:
     """A message for an error that the user can mend; None for a fault in kasr."""
     if isinstance(error, UserError):
         return str(error)
-    for frame in traceback.extract_tb(error.__traceback__):
-        if Path(frame.filename).parts[-2:] == ("torchaudio", "__init__.py"):
-            return (
-                f"torchaudio does not load beside this torch ({error}). This happens when only one "
-                "of them is a CPU build. Install both from one source: "
-                "pip install --upgrade --force-reinstall torch torchaudio"
-            )
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
     if type(error).__name__ == "OutOfMemoryError":

@@ -71,7 +71,8 @@ def load_samples(cut: MonoCut) -> np.ndarray:
         try:
             samples = resample(cut.load_audio()[0], cut.sampling_rate)
         except (AudioLoadingError, DurationMismatchError, OSError, RuntimeError) as error:
-            raise AudioError(path, f"lhotse cannot load it for the cut {cut.id}") from error
+            cause = str(error).partition("\n")[0]
+            raise AudioError(path, f"lhotse cannot load it for {cut.id} ({cause})") from error
     else:
         channels, rate = read_channels(path, cut.start, cut.duration)
         if (rate, channels.shape[1]) != (cut.sampling_rate, len(cut.recording.sources[0].channels)):

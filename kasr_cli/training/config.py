@@ -6,6 +6,7 @@ from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_va
 
 from kasr_cli.audio.config import AugmentConfig
 from kasr_cli.audio.kinds import FeatureKind
+from kasr_cli.audio.loading import MAX_UTTERANCE_SECONDS
 from kasr_cli.lang.kinds import DEFAULT_BPE_SIZE, UnitKind
 from kasr_cli.models.config import ModelConfig
 from kasr_cli.settings import Settings
@@ -31,7 +32,7 @@ class TrainingConfig(Settings):
     epochs: PositiveInt = 30
     max_minutes: PositiveFloat | None = None
     batch_seconds: PositiveFloat = 60
-    max_utterance_seconds: PositiveFloat = 40
+    max_utterance_seconds: float = Field(40, gt=0, le=MAX_UTTERANCE_SECONDS)
     optimizer: Literal["adam", "adamw", "muon"] = "adamw"
     learning_rate: PositiveFloat = 1e-3
     weight_decay: float = Field(0.01, ge=0)

@@ -1,26 +1,25 @@
-# A tiny model for the synthetic corpus.
 recipe:
   units: jamo
-  copies: 1
+  copies: 4
 features: fbank
 model:
-  frontend: {normalization: global, subsampling: 4, channels: [16, 32]}
+  frontend: {normalization: global, subsampling: 4, channels: [32, 32, 32]}
   encoder:
-    width: 96
-    layers: 3
+    width: 128
+    layers: 6
+    macaron: false
     expansion: 2
     kernel: 9
-    lstm: {width: 96}
+    lstm: {width: 128}
 training:
-  epochs: 10
-  batch_seconds: 30
-  optimizer: adamw
-  learning_rate: 0.003
+  epochs: 14
+  max_minutes: 44
+  optimizer: muon
+  learning_rate: 0.005
+  weight_decay: 0.05
   schedule: linear
-  warmup_steps: 100
-  average: 3
+  warmup_steps: 200
 augment:
-  clean_epochs: 2
-  tempo: 0.1
-  frequency_warp: 0.1
-  spec_augment: {frequency_masks: 1, frequency_width: 12, time_masks_per_second: 0.5, time_width: 10}
+  tempo: 0.15
+  frequency_warp: 0.12
+  spec_augment: {frequency_masks: 2, frequency_width: 15, time_masks_per_second: 1, time_width: 15}
