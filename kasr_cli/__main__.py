@@ -1,4 +1,16 @@
-from kasr_cli.cli.app import main
+import signal
+import sys
+
+
+def main() -> None:
+    # As an exception, so that a stage that is told to stop clears away its drafts.
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, lambda number, _: sys.exit(128 + number))
+
+    from kasr_cli.cli.app import run
+
+    run(sys.argv[1:])
+
 
 if __name__ == "__main__":
     main()

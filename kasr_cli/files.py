@@ -51,6 +51,11 @@ def files_under(root: Path, *endings: str) -> list[Path]:
     return sorted(found)
 
 
+def expand_home(path: Path) -> Path:
+    """Unlike `Path.expanduser`, leaves an unknown user's `~name` to be reported as missing."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def remove(path: Path) -> None:
     if path.is_dir() and not path.is_symlink():
         shutil.rmtree(path)
@@ -81,6 +86,10 @@ def _draft_of(path: Path) -> Iterator[Path]:
         remove(draft)
         try:
             yield draft
+        except OSError as error:
+            if error.filename == str(draft):
+                error.filename = str(path)
+            raise
         finally:
             remove(draft)
 
@@ -118,7 +127,7 @@ def atomic_folder(path: Path) -> Iterator[Path]:
 
 def write_text(path: Path, text: str) -> None:
     with atomic_file(path) as draft:
-        draft.write_text(text, encoding="utf-8", newline="\n")
+        draft.write_text(text, encoding="utf-8", errors="backslashreplace", newline="\n")
 
 
 def update_text(path: Path, text: str) -> None:

@@ -6,7 +6,14 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import yaml
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from kasr_cli.errors import UserError
 from kasr_cli.files import read_text
@@ -23,6 +30,14 @@ class Settings(BaseModel):
     @classmethod
     def _empty_section_means_defaults(cls, values: object) -> object:
         return {} if values is None else values
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _truth_is_no_number(cls, value: object, info: ValidationInfo) -> object:
+        field = cls.model_fields[str(info.field_name)]
+        if isinstance(value, bool) and field.annotation is not bool:
+            raise ValueError("this is not a setting to turn on or off")
+        return value
 
 
 Schema = TypeVar("Schema", bound=Settings)
@@ -91,7 +106,7 @@ def validate(
     except ValidationError as failure:
         # A mistyped key often causes the other complaints, so it goes first.
         error = min(failure.errors(), key=lambda error: error["type"] != "extra_forbidden")
-    key = tuple(part for part in error["loc"] if isinstance(part, str))
+    key = tuple(part for part in error["loc"] if isinstance(part, str) and "[" not in part)
     name = ".".join(key)
     if error["type"] == "extra_forbidden":
         problem = f"unknown key {name}. {_suggest(schema, key)}"

@@ -13,6 +13,7 @@ from kasr_cli.files import check_output_file, remove, tentative_folder, write_te
 
 FORMAT = 1
 _STORE_KEY_LENGTH = 12
+_STORE_NAME = re.compile(rf"[0-9a-f]{{{_STORE_KEY_LENGTH}}}(\.old)?")
 
 
 def digest(items: Iterable[object]) -> str:
@@ -43,6 +44,10 @@ def content_hash(path: Path) -> str | None:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def stores_of(output: Path) -> Path:
+    return output.parent.resolve() / f"{output.name}.store"
+
+
 class Stamp:
     """The hidden record beside a stage's main output of what it was made from.
 
@@ -55,14 +60,18 @@ class Stamp:
         check_output_file(output)
         self._output = output
         self._record = output.with_name(f".{output.name}.stamp")
-        place = output.parent.resolve() / output.name
-        self._inputs = digest([__version__, str(place), digest(inputs)])
-        self.store = place.with_name(f"{place.name}.store") / self._inputs[:_STORE_KEY_LENGTH]
+        stores = stores_of(output)
+        self._inputs = digest([__version__, str(stores), digest(inputs)])
+        self.store = stores / self._inputs[:_STORE_KEY_LENGTH]
         self._outputs = [output, self.store, *others]
 
     def _describe(self) -> str:
         outputs = [content_hash(path) for path in self._outputs]
         return json.dumps({"format": FORMAT, "inputs": self._inputs, "outputs": outputs}) + "\n"
+
+    @property
+    def exists(self) -> bool:
+        return self._record.exists()
 
     def is_current(self) -> bool:
         current = self._record.is_file() and self._record.read_bytes() == self._describe().encode()
@@ -73,18 +82,25 @@ class Stamp:
     @contextmanager
     def making(self) -> Iterator[None]:
         """Around the stage's work: record its success, or clear away what it left."""
+        # With unchanged inputs, the output in place points into a store of this very name.
+        aside = self.store.with_suffix(".old")
         with tentative_folder(self._output.parent):
+            if self.store.exists() and self._output.exists() and not aside.exists():
+                self.store.rename(aside)
             remove(self.store)
             try:
                 yield
             except BaseException:
-                self._remove_stores([self.store])
+                remove(self.store)
+                if aside.exists():
+                    aside.rename(self.store)
+                self._remove_stores([])
                 raise
         write_text(self._record, self._describe())
         self._remove_stores(
             store
             for store in self.store.parent.glob("*")
-            if store != self.store and re.fullmatch(f"[0-9a-f]{{{_STORE_KEY_LENGTH}}}", store.name)
+            if store != self.store and _STORE_NAME.fullmatch(store.name)
         )
 
     def _remove_stores(self, stores: Iterable[Path]) -> None:

@@ -33,11 +33,15 @@ start_recipe() {
     --get features --get recipe.units --get recipe.vocab_size --get recipe.copies)
   { read -r feature_type; read -r units; read -r vocab_size; read -r copies; } <<<"$settings"
 
+  if ((copies == 0)) && [[ -n ${noise:-} || ${rir:-simulated} != simulated ]]; then
+    die "--noise and --rir need copies, and the config has none. Add --set recipe.copies=1."
+  fi
+
   data=$work/data
   features=$work/features/$feature_type
   augmented=$work/augmented/${feature_type}_x$copies
   lang=$work/lang/$units
-  exp=$work/exp/$(basename "${config%.*}")
+  exp=${exp:-$work/exp/$(basename "${config%.*}")}
 }
 
 # True, with a heading, if stage $1 is one to run.
@@ -74,7 +78,7 @@ extract_features() {
 augment_training_set() {
   needs_features train
   if ((copies == 0)); then
-    echo "The config asks for no copies." >&2
+    echo "Nothing is augmented: the config has recipe.copies 0." >&2
     return
   fi
   kasr augment "$features/cuts_train.jsonl.gz" "$augmented/cuts_train.jsonl.gz" \
@@ -112,6 +116,8 @@ score_splits() {
   local split
   for split; do
     needs "$exp/decode/$split.txt" 6
+    # Hypotheses from before the model's last training must not be scored as its own.
+    [[ ! $exp/model/model.yaml -nt $exp/decode/$split.txt ]] || decode_splits "$split"
     printf '\n%s\n' "$split"
     kasr score "$data/cuts_$split.jsonl.gz" "$exp/decode/$split.txt" \
       --lang "$exp/model" --out "$exp/score/$split.json"

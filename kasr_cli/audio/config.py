@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, field_validator
 
+from kasr_cli.files import expand_home
 from kasr_cli.settings import Settings
 
 
@@ -33,7 +34,7 @@ class AugmentConfig(Settings):
     @field_validator("noise", "rir")
     @classmethod
     def _expand_home(cls, value: object) -> object:
-        return value.expanduser() if isinstance(value, Path) else value
+        return expand_home(value) if isinstance(value, Path) else value
 
     @property
     def has_effects(self) -> bool:

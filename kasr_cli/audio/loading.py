@@ -1,5 +1,6 @@
 """Audio files to 16 kHz mono samples."""
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -23,15 +24,19 @@ _CUT_OFF_OGG = "Junk after the last page"
 _CUT_OFF_WAV = re.compile(r"^data : (\d+) \(should be (\d+)\)", re.MULTILINE)
 # Programs that write WAV to a pipe cannot know its length, and declare about 2 GB or more.
 _UNKNOWN_WAV_LENGTH = 0x7FFF_0000
+# In seconds. An MP3 file's length may be estimated from its size.
+_MP3_LENGTH_ERROR = 0.5
 
 
 class AudioError(UserError):
-    def __init__(self, path: Path | str, reason: str) -> None:
-        super().__init__(path, reason)
-        self.path, self.reason = path, reason
+    def __init__(
+        self, path: Path | str, reason: str, mend: str = "Replace the file, or leave it out."
+    ) -> None:
+        super().__init__(path, reason, mend)
+        self.path, self.reason, self.mend = path, reason, mend
 
     def __str__(self) -> str:
-        return f"{self.path}: {self.reason}. Replace the file, or leave it out."
+        return f"{self.path}: {self.reason}. {self.mend}"
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,8 @@ class AudioInfo:
     rate: int
     channels: int
     frames: int
+    seekable: bool
+    """False for MP3, where neither positions nor the header's length are exact."""
 
     @property
     def duration(self) -> float:
@@ -64,7 +71,7 @@ def _open(path: Path) -> Iterator[soundfile.SoundFile]:
         raise AudioError(path, "the audio file is empty")
     layout = {**_HEADERLESS, "samplerate": SAMPLE_RATE} if is_headerless(path) else {}
     try:
-        file = soundfile.SoundFile(path, **layout)
+        file = soundfile.SoundFile(os.fsencode(path), **layout)
     except (soundfile.LibsndfileError, TypeError) as error:
         # libsndfile hides the reason for a failed open, so let Python's own open name it.
         try:
@@ -81,34 +88,44 @@ def _open(path: Path) -> Iterator[soundfile.SoundFile]:
             raise AudioError(path, "the audio is damaged or cut off") from error
 
 
+def _info(file: soundfile.SoundFile) -> AudioInfo:
+    return AudioInfo(file.samplerate, file.channels, file.frames, file.format != "MP3")
+
+
 def probe(path: Path) -> AudioInfo:
     """Read a file's header and its last sample, which is what a cut-off file lacks."""
     with _open(path) as file:
-        if file.frames:
+        info = _info(file)
+        if info.frames and info.seekable:
             file.seek(file.frames - 1)
             if len(file.read(1)) == 0:
                 raise AudioError(path, "the audio is cut off")
-        return AudioInfo(file.samplerate, file.channels, file.frames)
+        return info
 
 
 def read_channels(
     path: Path, start: float = 0, duration: float | None = None
-) -> tuple[np.ndarray, int]:
-    """Samples as [frames, channels], at the file's own rate, and that rate."""
+) -> tuple[np.ndarray, AudioInfo]:
+    """Samples as [frames, channels], at the file's own rate."""
     with _open(path) as file:
-        if start:
-            file.seek(min(round(start * file.samplerate), file.frames))
-        frames = -1 if duration is None else round(duration * file.samplerate)
+        info = _info(file)
+        first = min(round(start * info.rate), info.frames)
+        frames = min(info.frames - first, round((duration or info.duration) * info.rate))
+        if first:
+            file.seek(first)
         samples = file.read(frames, dtype="float32", always_2d=True)
+        # Decoders pass over damage without a word, and the audio only comes out shorter.
+        if len(samples) < frames - (0 if info.seekable else _MP3_LENGTH_ERROR * info.rate):
+            raise AudioError(path, "the audio is damaged or cut off")
         if not np.isfinite(samples).all():
             raise AudioError(path, "the audio holds samples that are not numbers")
-        return samples, file.samplerate
+        return samples, info
 
 
 def load_audio(path: Path, start: float = 0, duration: float | None = None) -> np.ndarray:
     """Float32 samples from -1 to 1, at 16 kHz, with the channels averaged."""
-    samples, rate = read_channels(path, start, duration)
-    return resample(samples.mean(axis=1), rate)
+    samples, info = read_channels(path, start, duration)
+    return resample(samples.mean(axis=1), info.rate)
 
 
 def resample(samples: np.ndarray, rate: float, target: float = SAMPLE_RATE) -> np.ndarray:
@@ -118,7 +135,7 @@ def resample(samples: np.ndarray, rate: float, target: float = SAMPLE_RATE) -> n
 def write_flac(path: Path, samples: np.ndarray) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
-        soundfile.write(path, np.clip(samples, -1, 1), SAMPLE_RATE, "PCM_16", format="FLAC")
+        soundfile.write(os.fsencode(path), samples.clip(-1, 1), SAMPLE_RATE, format="FLAC")
     except soundfile.LibsndfileError as error:
         raise UserError(f"{path} could not be written. Is the disk full?") from error
 

@@ -11,6 +11,7 @@ from kasr_cli.seeds import generator
 SIMULATED_ROOMS = 200
 _SMALLEST_ROOM, _LARGEST_ROOM = (3, 3, 2.4), (10, 8, 4)
 _REVERBERATION_SECONDS = (0.2, 0.7)
+_LONGEST_BUILD_UP = SAMPLE_RATE // 10
 _WALL_CLEARANCE = 0.5
 _FARTHEST_MICROPHONE = 3
 # Time and memory grow with the cube of the order, and later reflections are faint.
@@ -20,10 +21,24 @@ _HIGHEST_REFLECTION_ORDER = 40
 @lru_cache(maxsize=SIMULATED_ROOMS)
 def measured_room(path: Path) -> np.ndarray:
     # Channels are microphones in different places: their average would be no room at all.
-    channels, rate = read_channels(path)
-    if not channels[:, 0].any():
+    channels, info = read_channels(path)
+    response = resample(np.ascontiguousarray(channels[:, 0]), info.rate)
+    if not response.any():
         raise AudioError(path, "this impulse response is silent")
-    return resample(np.ascontiguousarray(channels[:, 0]), rate)
+    if not _is_impulse_like(response):
+        raise AudioError(
+            path, "this sound is no impulse response", "Name a folder that holds only those."
+        )
+    return response
+
+
+def _is_impulse_like(response: np.ndarray) -> bool:
+    """A room's energy comes at its peak and dies away. That of speech or noise is spread out."""
+    energy = response**2
+    peak = int(energy.argmax())
+    before = energy[: max(0, peak - _LONGEST_BUILD_UP)].sum()
+    late = energy[(peak + len(energy)) // 2 + 1 :].sum()
+    return bool(before + late < energy.sum() / 3)
 
 
 @lru_cache(maxsize=SIMULATED_ROOMS)

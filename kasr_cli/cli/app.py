@@ -1,7 +1,8 @@
 """The `kasr` command, and how it reports errors."""
 
-import signal
+import re
 import sys
+from concurrent.futures import BrokenExecutor
 
 import typer
 
@@ -57,8 +58,11 @@ def _explain(error: Exception) -> str | None:
         return str(error)
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
-    if type(error).__name__ == "OutOfMemoryError":
-        return "The GPU is out of memory. In training, lower training.batch_seconds."
+    if isinstance(error, BrokenExecutor):
+        return "A worker process was killed, perhaps for lack of memory. Try fewer --jobs."
+    # torch's words on a GPU and on the CPU.
+    if isinstance(error, MemoryError) or re.search("out of memory|can't allocate", str(error)):
+        return "Memory ran out. In training, lower training.batch_seconds or the model's size."
     return None
 
 
@@ -72,9 +76,3 @@ def run(arguments: list[str]) -> None:
             raise
         log.error(message)
         sys.exit(1)
-
-
-def main() -> None:
-    # As an exception, so that a stage that is told to stop clears away its drafts.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    run(sys.argv[1:])

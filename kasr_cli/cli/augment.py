@@ -3,8 +3,8 @@ from typing import Annotated
 
 from typer import Option
 
-from kasr_cli.cli.options import Cuts, Jobs, OutCuts, check_out_cuts
-from kasr_cli.corpora.manifest import MADE_BY_FEATURES, read_manifest
+from kasr_cli.cli.options import Cuts, Jobs, OutCuts, read_cuts_for
+from kasr_cli.corpora.manifest import MADE_BY_FEATURES
 from kasr_cli.errors import UserError
 
 
@@ -44,8 +44,7 @@ def augment(
         raise UserError("--snr sets the level of a noise. Add --white or --noise DIR.")
     if not config.has_effects:
         raise UserError("Name an effect: --white, --noise, --rir, --speed, --gain or --telephone.")
-    check_out_cuts(out, cuts)
-    rows = read_manifest(cuts, MADE_BY_FEATURES)
+    rows = read_cuts_for(out, cuts, MADE_BY_FEATURES)
 
     from kasr_cli.corpora.augment import augment_cuts
 

@@ -3,8 +3,8 @@ from typing import Annotated
 from typer import Option
 
 from kasr_cli.audio.kinds import FeatureKind
-from kasr_cli.cli.options import Cuts, Jobs, OutCuts, check_out_cuts
-from kasr_cli.corpora.manifest import read_manifest
+from kasr_cli.cli.options import Cuts, Jobs, OutCuts, read_cuts_for
+from kasr_cli.corpora.manifest import MADE_BY_PREPARE
 
 
 def features(
@@ -14,8 +14,7 @@ def features(
     jobs: Jobs = None,
 ) -> None:
     """Stage 2: compute features, and store them compressed beside OUT_CUTS."""
-    check_out_cuts(out, cuts)
-    rows = read_manifest(cuts)
+    rows = read_cuts_for(out, cuts, MADE_BY_PREPARE)
 
     from kasr_cli.corpora.extract import extract_features
 

@@ -29,7 +29,7 @@ def info(
 
     if not path.exists():
         raise UserError(f"{path} is missing. Name a manifest, a config or a model folder.")
-    if path.suffix in (".yaml", ".yml"):
+    if path.suffix.lower() in (".yaml", ".yml"):
         # Counting loads torch, which recipes that only ask for a key can do without.
         facts = _config_facts(path, overrides or (), lang, count=not get or "parameters" in get)
     elif lang or overrides:

@@ -1,12 +1,14 @@
 """Arguments and options that several commands take."""
 
+import json
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from kasr_cli.corpora.manifest import check_manifest_name
+from kasr_cli.corpora.manifest import Row, check_manifest_name, read_manifest
 from kasr_cli.errors import UserError
+from kasr_cli.stamps import stores_of
 
 Cuts = Annotated[Path, Argument(metavar="CUTS", help="A lhotse cut manifest.")]
 OutCuts = Annotated[Path, Argument(metavar="OUT_CUTS", help="The manifest to write: *.jsonl.gz.")]
@@ -26,6 +28,12 @@ def check_not_input(output: Path, *inputs: Path) -> None:
         raise UserError(f"{output} is an input too, and would be lost. Name another output.")
 
 
-def check_out_cuts(out: Path, cuts: Path) -> None:
+def read_cuts_for(out: Path, cuts: Path, if_missing: str) -> list[Row]:
+    """The input of a stage that writes the manifest `out`, which must not take it away."""
     check_manifest_name(out)
     check_not_input(out, cuts)
+    rows = read_manifest(cuts, if_missing)
+    stores = json.dumps(f"{stores_of(out)}/")[:-1].encode()
+    if any(stores in row.line for row in rows):
+        raise UserError(f"{cuts} was made from {out}, and needs its data. Name another output.")
+    return rows

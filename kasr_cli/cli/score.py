@@ -42,6 +42,8 @@ def score(
         split_units = load_units(lang).split
 
     counts = count_errors(pair_up(references, ref, hyp), split_units)
+    if "uer" in counts and not counts["uer"].total:
+        raise UserError(f"{ref} holds nothing that the units of {lang} spell. Leave --lang out.")
     report = json.dumps(
         {
             name: {"rate": count.rate, "errors": count.errors, "total": count.total}

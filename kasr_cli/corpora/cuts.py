@@ -23,7 +23,7 @@ from kasr_cli.errors import UserError
 from kasr_cli.stamps import file_version
 
 # Manifests from other tools round their times.
-_TOLERATED_SHORTFALL = SAMPLE_RATE // 40
+_TOLERATED_SECONDS = 0.025
 
 
 def as_cut(row: Row) -> MonoCut:
@@ -67,22 +67,34 @@ def load_samples(cut: MonoCut) -> np.ndarray:
     """A cut's audio at 16 kHz, exactly as long as the manifest says."""
     check_length(f"The cut {cut.id}", cut.duration)
     path, *others = audio_files(cut)
-    if others or cut.recording.transforms:
-        try:
-            samples = resample(cut.load_audio()[0], cut.sampling_rate)
-        except (AudioLoadingError, DurationMismatchError, OSError, RuntimeError) as error:
-            cause = str(error).partition("\n")[0]
-            raise AudioError(path, f"lhotse cannot load it for {cut.id} ({cause})") from error
-    else:
-        channels, rate = read_channels(path, cut.start, cut.duration)
-        if (rate, channels.shape[1]) != (cut.sampling_rate, len(cut.recording.sources[0].channels)):
-            raise AudioError(path, "its rate or channels are not those in the manifest")
-        column = cut.recording.sources[0].channels.index(cut.channel)
-        samples = resample(np.ascontiguousarray(channels[:, column]), rate)
     expected = round(cut.duration * SAMPLE_RATE)
-    if expected - len(samples) > _TOLERATED_SHORTFALL:
-        raise AudioError(path, "the audio is shorter than the manifest says")
-    return np.pad(samples[:expected], (0, max(0, expected - len(samples))))
+    try:
+        read = _read_with_lhotse if others or cut.recording.transforms else _read_directly
+        samples = resample(read(cut, path), cut.sampling_rate)[:expected]
+        if expected - len(samples) > _TOLERATED_SECONDS * SAMPLE_RATE:
+            raise AudioError(path, f"the audio ends before the cut {cut.id} does")
+    except AudioError as error:
+        mend = "Mend or remove the file, and run stage 1 (kasr prepare) again."
+        raise AudioError(path, error.reason, mend) from error
+    return np.pad(samples, (0, expected - len(samples)))
+
+
+def _read_directly(cut: MonoCut, path: Path) -> np.ndarray:
+    channels, info = read_channels(path, cut.start, cut.duration)
+    listed = cut.recording.sources[0].channels
+    if (info.rate, info.channels) != (cut.sampling_rate, len(listed)) or (
+        abs(info.duration - cut.recording.duration) > _TOLERATED_SECONDS
+    ):
+        raise AudioError(path, "its length, rate or channels are not those in the manifest")
+    return np.ascontiguousarray(channels[:, listed.index(cut.channel)])
+
+
+def _read_with_lhotse(cut: MonoCut, path: Path) -> np.ndarray:
+    try:
+        return np.asarray(cut.load_audio()[0])
+    except (AudioLoadingError, DurationMismatchError, OSError, RuntimeError) as error:
+        cause = str(error).partition("\n")[0]
+        raise AudioError(path, f"lhotse cannot load it for {cut.id} ({cause})") from error
 
 
 def load_features(row: Row, kind: FeatureKind) -> np.ndarray:

@@ -1,12 +1,14 @@
 """Kaldi data folders: wav.scp and text, and optionally utt2spk and segments."""
 
 import math
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from kasr_cli.corpora.utterance import Skipped, Splits, Utterance
 from kasr_cli.errors import UserError
+from kasr_cli.files import expand_home
 from kasr_cli.text.tables import read_table
 
 
@@ -73,7 +75,7 @@ def _read_audio(table: Path, run_commands: bool) -> dict[str, Path | str]:
 
 def _locate(written: str, folder: Path, place: str) -> Path:
     """Kaldi takes a relative path from where it runs, usually two levels above a data folder."""
-    path = Path(written.strip('"').replace("\\", "/")).expanduser()
+    path = expand_home(Path(written.strip('"').replace("\\", "/")))
     if path.is_absolute():
         return path
     bases = (folder, folder.parent, folder.parent.parent, Path.cwd())
@@ -89,7 +91,7 @@ def _read_segments(table: Path) -> dict[str, _Segment]:
     segments = {}
     for name, entry in read_table(table).items():
         try:
-            recording, *times = entry.value.split()
+            recording, *times = unicodedata.normalize("NFC", entry.value).split()
             start, end = map(float, times)
             valid = start >= 0 and (end == -1 or start <= end) and math.isfinite(start + end)
         except ValueError:
@@ -97,7 +99,7 @@ def _read_segments(table: Path) -> dict[str, _Segment]:
         if not valid:
             raise UserError(
                 f"{table}:{entry.line}: this line should be `id recording start end`, with "
-                "seconds such as 1.25, and the end after the start."
+                "seconds such as 1.25, the end after the start, and no channel."
             )
         # Kaldi writes -1 for the end of the recording.
         segments[name] = _Segment(recording, start, None if end == -1 else end)

@@ -41,7 +41,8 @@ def _folders_near(folder: Path, depth: int) -> Iterator[Path]:
         with os.scandir(folder) as entries:
             names = sorted(e.name for e in entries if e.is_dir() and not e.name.startswith("."))
         for name in names:
-            yield from _folders_near(folder / name, depth - 1)
+            if os.access(folder / name, os.R_OK | os.X_OK):
+                yield from _folders_near(folder / name, depth - 1)
 
 
 def _read_script(script: Path, folders: list[Path], side: Side) -> Iterator[Utterance | Skipped]:

@@ -111,10 +111,10 @@ def _describe_shard(
 
 
 def _describe(name: str, audio: Path | str, converted: Path) -> Recording:
-    """A 16 kHz mono file stays where it is. Anything else is converted, once."""
+    """A seekable 16 kHz mono file stays where it is. Anything else is converted, once."""
     if isinstance(audio, Path):
         info = probe(audio)
-        if (info.rate, info.channels) == (SAMPLE_RATE, 1):
+        if (info.rate, info.channels) == (SAMPLE_RATE, 1) and info.seekable:
             return mono_recording(name, audio, info.frames)
         samples = load_audio(audio)
     else:

@@ -14,6 +14,7 @@ from kasr_cli.text.tables import read_table, write_table
 
 FORMAT = 1
 DESCRIPTION, TOKENS, WORDS, BPE_MODEL = "lang.yaml", "tokens.txt", "words.txt", "bpe.model"
+UNIT_FILES = (DESCRIPTION, TOKENS, BPE_MODEL)
 
 
 class _Description(Settings):
@@ -33,6 +34,12 @@ def make_lang(transcripts: Iterable[str], folder: Path, kind: UnitKind, bpe_size
     )
     if stamp.is_current():
         return
+    # A model folder has no word list, and another toolkit's lang folder no description.
+    own = stamp.exists or all((folder / name).exists() for name in (DESCRIPTION, WORDS))
+    if not own and any((folder / name).exists() for name in (WORDS, *UNIT_FILES)):
+        raise UserError(
+            f"{folder} holds units or words that kasr lexicon did not make. Name another folder."
+        )
     units = learn_units(kind, texts, bpe_size)
     words = sorted({word for text in texts for word in text.split()})
     with stamp.making():

@@ -4,11 +4,13 @@ from pathlib import Path
 
 from kasr_cli.audio.kinds import FeatureKind
 from kasr_cli.errors import UserError, check_format
+from kasr_cli.lang.folder import UNIT_FILES
 from kasr_cli.models.config import ModelConfig
 from kasr_cli.settings import Settings, read_yaml, validate
 
 FORMAT = 1
 DESCRIPTION, WEIGHTS = "model.yaml", "model.safetensors"
+MODEL_FILES = (DESCRIPTION, WEIGHTS, *UNIT_FILES)
 
 
 class TrainingSummary(Settings):

@@ -17,8 +17,10 @@ class UnbalancedBrackets(ValueError):
     """Without its closing or opening bracket, a pair's two sides cannot be told apart."""
 
 
-_PAIR = re.compile(r"\(([^()]*)\)\s*/\s*\(([^()]*)\)")
-_BRACKETED = re.compile(r"\([^()]*\)")
+# The slash is sometimes forgotten.
+_PAIR = re.compile(r"\(([^()]*)\)(?:\s*/\s*|(?!\([^()]*\)\s*/\s*\())\(([^()]*)\)")
+# Brackets that are text. Beside a slash they are half of a pair that lost its other brackets.
+_BRACKETED = re.compile(r"(?<!/)\([^()]*\)(?!/\S)")
 # Breath, laugh, overlap, noise, unintelligible.
 _EVENT = r"(?<![A-Za-z\d])[blonu]/"
 # A slash ends a filler and a plus a repetition, except between digits or Latin letters.
@@ -31,7 +33,7 @@ def clean_transcript(raw: str, side: Side = Side.SPELLING) -> str:
     """One side of a raw transcript, normalised. Fillers and repeated words stay as words."""
     # Text, spelling, pronunciation, text, and so on.
     parts = _PAIR.split(plain_forms(raw).replace("*", ""))
-    if re.search("[()]", _BRACKETED.sub("", "".join(parts[::3]))):
+    if re.search("[()]", _BRACKETED.sub("", " ".join(parts[::3]))):
         raise UnbalancedBrackets("a bracket is not balanced")
     chosen = parts[1::3] if side is Side.SPELLING else parts[2::3]
     return normalize(

@@ -5,7 +5,7 @@ import unicodedata
 
 # Full-width ASCII and squared units (㎞) become plain. All of NFKC would also rewrite jamo.
 _WIDE = re.compile("[\uff01-\uff5e\uffe0-\uffe6\u3380-\u33df]")
-_LOOK_ALIKES = str.maketrans("’‘−–∼〜∕", "''--~~/")
+_LOOK_ALIKES = str.maketrans("’‘−–∼〜∕ㆍ\u3164", "''--~~/· ")
 
 _MARK = re.compile(
     r"""
@@ -14,7 +14,8 @@ _MARK = re.compile(
       | (?<=\d) , (?=\d{3}(?!\d))                   # 1,000
       | (?<=[A-Za-z\d]) [/&@-] (?=[A-Za-z\d])       # 1/2  km/h  R&D  010-1234
       | (?<=[A-Za-z]) ['.] (?=[A-Za-z])             # don't  naver.com
-      | (?<!\S) [-+±] (?=\d)                        # -5
+      | (?: (?<!\S) | (?<=["'“(\[]) (?<!\S.) )      # at a word's start, or after its quote:
+        [-+±.] (?=\d)                               # -5  .5
       | (?<=[A-Za-z\d]) \++ | (?<=[A-Za-z]) \#      # 1+1  C++  C#
       | [%‰°℃℉$₩€£¥]
     )

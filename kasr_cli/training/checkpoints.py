@@ -1,7 +1,6 @@
 """Checkpoints: the latest whole state, to resume from, and the best epochs' weights, to average."""
 
 import io
-import pickle
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -55,7 +54,7 @@ class Checkpoints:
     def restore(self, model: SpeechModel, optimizers: Sequence[torch.optim.Optimizer]) -> Progress:
         try:
             state = torch.load(self.last, map_location="cpu", weights_only=True)
-        except (RuntimeError, EOFError, OSError, pickle.UnpicklingError):
+        except Exception:  # Damaged bytes can fail the unpickler in any way.
             raise UserError(
                 f"{self.last} is damaged. Restore it, or train in another folder."
             ) from None

@@ -38,6 +38,7 @@ class Experiment:
         self.checkpoints = Checkpoints(folder / "checkpoints")
         self._config = folder / "experiment.yaml"
         self._inputs = folder / "inputs.json"
+        self._records = (self._config, self.tensorboard, self.log, self.skipped, self._inputs)
 
     @property
     def has_results(self) -> bool:
@@ -53,33 +54,44 @@ class Experiment:
             except Timeout:
                 raise UserError(f"Another kasr train is running in {self.folder}.") from None
             with lock:
-                own = [self._config, self._inputs, self.tensorboard, self.log, self.skipped]
-                new = [path for path in (*own, lock_file) if path is lock_file or not path.exists()]
-                self._check(config, inputs)
                 try:
-                    self._record(config, inputs)
-                    yield
-                except BaseException:
-                    if not self.has_results:
-                        for path in new:
-                            remove(path)
-                    raise
+                    self._check(config, inputs)
+                    with self._undone_if_fruitless():
+                        yield
+                finally:
+                    if not self._inputs.exists():
+                        remove(lock_file)
 
-    def _record(self, config: Config, inputs: dict[str, str]) -> None:
+    @contextmanager
+    def _undone_if_fruitless(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException:
+            if not self.has_results:
+                for path in self._records:
+                    remove(path)
+            raise
+
+    def record(self, config: Config, inputs: dict[str, str]) -> None:
+        """Note what is about to be trained."""
         update_text(self._inputs, json.dumps({"format": FORMAT, **inputs}, indent=2) + "\n")
         update_text(self._config, yaml.safe_dump(config.model_dump(mode="json"), sort_keys=False))
 
     def _check(self, config: Config, inputs: dict[str, str]) -> None:
-        if not self.has_results:
+        taken = [p for p in (self.model, self.checkpoints.folder, *self._records) if p.exists()]
+        if not taken:
             return
-        elsewhere = f"Give another folder, or remove {self.folder} to start over."
         try:
             old_inputs = json.loads(self._inputs.read_bytes())
-        except (FileNotFoundError, ValueError):
+            version = old_inputs["format"]
+        except (FileNotFoundError, ValueError, LookupError, TypeError):
             raise UserError(
-                f"{self.folder} holds a model or checkpoints of unknown origin. {elsewhere}"
+                f"{taken[0]} is of unknown origin, and training would overwrite it. "
+                "Move it away, or give another folder."
             ) from None
-        check_format(self._inputs, old_inputs.get("format"), FORMAT)
+        if not self.has_results:
+            return
+        check_format(self._inputs, version, FORMAT)
         old, new = _flat(load_settings(Config, self._config)), _flat(config)
         # Without a checkpoint the model is final, so not even its limits can change.
         free = _FREE_KEYS if self.checkpoints.last.exists() else ("recipe.",)
@@ -91,8 +103,8 @@ class Experiment:
         changes += [f"{name} differs" for name in inputs if old_inputs.get(name) != inputs[name]]
         if changes:
             raise UserError(
-                f"{self.folder} holds another training: {'; '.join(changes)}. {elsewhere} "
-                "To resume it, undo the change."
+                f"{self.folder} holds another training: {'; '.join(changes)}. To resume it, undo "
+                "the change. To start over, remove it or give another folder (in a recipe, --exp)."
             )
 
 

@@ -35,13 +35,14 @@ class Trainer:
         model: SpeechModel,
         config: Config,
         examples: Sequence[Example],
+        augmenter: Augmenter,
         dev: DevSet,
         experiment: Experiment,
     ) -> None:
         self._model, self._config, self._examples, self._dev = model, config, examples, dev
         self._settings = settings = config.training
         self._experiment, self._checkpoints = experiment, experiment.checkpoints
-        self._augmenter = Augmenter(config.augment.audio, settings.seed)
+        self._augmenter = augmenter
         self._device = next(model.parameters()).device
         fast = settings.precision == "auto" and has_native_bfloat16(self._device)
         self._dtype = torch.bfloat16 if fast or settings.precision == "bfloat16" else torch.float32

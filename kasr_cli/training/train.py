@@ -1,10 +1,12 @@
 """Stage 5: from a config, manifests and units to a finished model folder."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import torch
 
+from kasr_cli.audio.augmenter import Augmenter
 from kasr_cli.console import log, some_of
 from kasr_cli.corpora.manifest import Row
 from kasr_cli.files import write_text
@@ -31,10 +33,12 @@ def train(
     examples, skipped = read_examples(manifests, units, config)
     dev = DevSet(dev_manifest, units, config.features)
     device = choose_device(config.training.device)
+    augmenter = Augmenter(config.augment.audio, config.training.seed)
     inputs = {
         "--train": _content_hash(example.row for example in examples),
         "--dev": _content_hash(dev.rows),
         "--lang": digest([units.kind.value, *units.symbols]),
+        "augment.audio": digest((file.name, file.stat().st_size) for file in augmenter.files),
     }
     experiment = Experiment(folder)
     with experiment.claim(config, inputs):
@@ -42,8 +46,9 @@ def train(
         if not experiment.model.exists() or experiment.checkpoints.last.exists():
             torch.manual_seed(seed_of(config.training.seed, "weights"))
             model = SpeechModel(config.model, config.features, len(units)).to(device)
-            trainer = Trainer(model, config, examples, dev, experiment)
+            trainer = Trainer(model, config, examples, augmenter, dev, experiment)
             if not trainer.finished:
+                experiment.record(config, inputs)
                 _report_data(model, examples, skipped, experiment)
                 trainer.run()
             if _steps_of(experiment.model) != trainer.progress.step:
@@ -74,6 +79,12 @@ def _report_data(
         log.warning(
             f"Not training on {len(skipped):,} utterances that are too short for their labels, or "
             f"too long: {some_of(list(skipped))}. The list is in {experiment.skipped}."
+        )
+    counts = Counter(example.row.id for example in examples)
+    if repeated := [name for name, count in counts.items() if count > 1]:
+        log.warning(
+            f"Several --train manifests hold {some_of(repeated)}, and each is trained on. "
+            "Stage 3's manifest has the clean cuts already."
         )
     if unknown := with_unknown_units(examples):
         log.warning(

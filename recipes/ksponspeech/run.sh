@@ -9,6 +9,7 @@ stop_stage=7              # the last stage to run
 corpus=                   # the folder with KsponSpeech_01 and the .trn files
 work=$here/work           # the folder for all that the stages write
 config=conf/edge.yaml     # the training config
+exp=                      # the experiment's folder; exp/<config> under --work by default
 jobs=                     # processes for stages 1 to 3; one a core by default
 side=spelling             # the transcripts' side: spelling or pronunciation
 noise=                    # a folder of noise recordings, to add besides white noise

@@ -9,6 +9,7 @@ stop_stage=7              # the last stage to run
 corpus=                   # the unpacked corpus; without it, stage 0 downloads it
 work=$here/work           # the folder for all that the stages write
 config=conf/default.yaml  # the training config
+exp=                      # the experiment's folder; exp/<config> under --work by default
 jobs=                     # processes for stages 1 to 3; one a core by default
 url=                      # a mirror of the archive, for stage 0
 noise=                    # a folder of noise recordings, to add besides white noise

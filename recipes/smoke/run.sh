@@ -9,6 +9,7 @@ stop_stage=7              # the last stage to run
 corpus=$here/corpus       # a folder of the Kaldi data folders train, dev and test
 work=$here/work           # the folder for all that the stages write
 config=conf/default.yaml  # the training config
+exp=                      # the experiment's folder; exp/<config> under --work by default
 jobs=                     # processes for stages 1 to 3; one a core by default
 
 glue=$here/local
@@ -43,11 +44,9 @@ fi
 
 if run_stage 7 "score"; then
   score_splits dev test
-  # The embedded corpus keeps each utterance in a file of its own.
-  read -r id said <"$corpus/test/text" || true
-  if [[ -f $corpus/test/audio/$id.opus ]]; then
-    printf '\n$ kasr transcribe %q %q\n' "$exp/model" "$corpus/test/audio/$id.opus"
-    printf 'said:  %s\nheard: ' "$said"
-    kasr transcribe "$exp/model" "$corpus/test/audio/$id.opus"
-  fi
+  read -r id said <"$here/corpus/test/text"
+  audio=$here/corpus/test/audio/$id.opus
+  printf '\n$ kasr transcribe %q %q\n' "$exp/model" "$audio"
+  heard=$(kasr transcribe "$exp/model" "$audio")
+  printf 'said:  %s\nheard: %s\n' "$said" "$heard"
 fi

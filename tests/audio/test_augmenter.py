@@ -110,3 +110,9 @@ def test_unusable_recordings_are_refused(tmp_path, option):
     write_audio(tmp_path / "quiet.wav", np.zeros(800))
     with pytest.raises(UserError, match=r"quiet\.wav.*silent"):
         augment(speech(), **{option: tmp_path})
+
+
+@pytest.mark.parametrize("sound", [hiss(3), tone(200), speech()], ids=["hiss", "tone", "speech"])
+def test_a_sound_that_is_no_room_is_refused(tmp_path, sound):
+    with pytest.raises(UserError, match="no impulse response"):
+        augment(speech(), rir=write_audio(tmp_path / "a.wav", sound))

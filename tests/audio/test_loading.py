@@ -1,3 +1,4 @@
+import os
 import struct
 
 import numpy as np
@@ -29,7 +30,25 @@ def test_a_cut_off_file_is_refused(tmp_path, name, share):
     assert probe(path).duration == pytest.approx(5, abs=0.1)
     path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size)])
     with pytest.raises(AudioError, match=name):
-        probe(path)
+        (load_audio if name == "a.mp3" else probe)(path)
+
+
+@pytest.mark.parametrize("subtype", ["OPUS", "VORBIS", "PCM_16"])
+def test_damage_in_the_middle_is_refused(tmp_path, subtype):
+    container = "FLAC" if subtype == "PCM_16" else "OGG"
+    path = write_audio(
+        tmp_path / "a", hiss(7, rate=48000), 48000, format=container, subtype=subtype
+    )
+    data = bytearray(path.read_bytes())
+    data[len(data) // 2 : len(data) // 2 + 300] = bytes(300)
+    path.write_bytes(data)
+    with pytest.raises(AudioError, match="damaged"):
+        load_audio(path)
+
+
+def test_a_file_name_that_is_not_utf_8(tmp_path):
+    name = os.fsdecode("음성.wav".encode("cp949"))
+    assert len(load_audio(write_audio(tmp_path / "a.wav", hiss()).rename(tmp_path / name))) == 16000
 
 
 def test_a_wav_file_from_a_pipe_is_whole(tmp_path):

@@ -7,7 +7,7 @@ import soxr
 
 from kasr_cli.scoring.rates import count_errors
 from kasr_cli.text.tables import read_table
-from tests.helpers import SMOKE, hiss, snapshot, speech, write, write_audio
+from tests.helpers import SMOKE, hiss, kaldi_folder, snapshot, speech, write, write_audio
 
 FILES = sorted(SMOKE.glob("dev/audio/*.opus"))
 
@@ -95,3 +95,15 @@ def test_info(kasr, small, model):
     config = model.parent / "experiment.yaml"
     assert info(model)["parameters"] == info(config, "--lang", small.lang)["parameters"] > 100_000
     assert kasr("info", model, "--get", "units", "--get", "model.encoder.width").out == "jamo\n64\n"
+
+
+def test_an_output_never_takes_the_place_of_a_model_or_a_corpus(kasr, small, model, tmp_path):
+    copy = shutil.copytree(model, tmp_path / "model")
+    corpus = kaldi_folder(tmp_path / "corpus", {"a": "가"})
+    write(tmp_path / "kaldi_lang/words.txt", "<eps> 0\n")
+    before = snapshot(tmp_path)
+    for hyp in (copy / "tokens.txt", corpus / "text", corpus / "a.wav", small.cuts):
+        assert "input" in kasr.refuses("decode", copy, small.cuts, hyp)
+    for lang in (copy, tmp_path / "kaldi_lang"):
+        assert "did not make" in kasr.refuses("lexicon", small.cuts, lang, "--units", "syllable")
+    assert snapshot(tmp_path) == before

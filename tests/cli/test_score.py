@@ -36,6 +36,10 @@ def test_the_table_and_the_file_with_the_unit_error_rate(score, small, tmp_path)
     }
 
 
+def test_a_reference_without_units(kasr, score, small):
+    assert "--lang" in score("a ㅋㅋ", "a 가", "--lang", small.lang, how=kasr.refuses)
+
+
 def test_a_manifest_is_a_reference(kasr, small):
     report = json.loads(kasr("score", small.cuts, SMOKE / "dev/text", "--json").out)
     assert report["cer"]["errors"] == 0 < report["cer"]["total"]

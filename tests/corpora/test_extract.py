@@ -1,3 +1,5 @@
+import os
+
 import lhotse
 import numpy as np
 import pytest
@@ -103,3 +105,32 @@ def test_a_manifests_command_is_not_run(kasr, tmp_path):
 )
 def test_what_is_no_manifest_is_refused(kasr, tmp_path, name, text, message):
     assert message in kasr.refuses("features", write(tmp_path / name, text), tmp_path / "o.jsonl")
+
+
+def test_a_failed_rerun_on_the_same_inputs_keeps_the_earlier_features(kasr, tmp_path):
+    folder = kaldi_folder(tmp_path / "train", {"a": "가"})
+    kasr("prepare", "kaldi", folder, tmp_path)
+    command = ["features", tmp_path / "cuts_train.jsonl.gz", tmp_path / "out/f.jsonl"]
+    kasr(*command)
+    (tmp_path / "out/.f.jsonl.stamp").unlink()
+    before, audio = snapshot(tmp_path / "out"), folder / "a.wav"
+    was = audio.stat()
+    audio.write_bytes(bytes(was.st_size))
+    os.utime(audio, ns=(was.st_atime_ns, was.st_mtime_ns))
+    assert "a.wav" in kasr.refuses(*command)
+    assert snapshot(tmp_path / "out") == before
+
+
+@pytest.mark.parametrize("seconds", [0.5, 2])
+def test_audio_replaced_after_stage_1_is_noticed(kasr, tmp_path, seconds):
+    kasr("prepare", "kaldi", kaldi_folder(tmp_path / "train", {"a": "가"}), tmp_path)
+    write_audio(tmp_path / "train/a.wav", hiss(seconds))
+    message = kasr.refuses("features", tmp_path / "cuts_train.jsonl.gz", tmp_path / "f.jsonl")
+    assert "stage 1" in message
+
+
+def test_an_output_whose_data_the_input_needs_is_refused(kasr, small, tmp_path):
+    first, second = tmp_path / "가.jsonl", tmp_path / "b.jsonl"
+    kasr("augment", small.cuts, first, "--white")
+    kasr("features", first, second)
+    assert "needs its data" in kasr.refuses("features", second, first)

@@ -83,7 +83,7 @@ def test_kaldi_segments(kasr, tmp_path):
     samples = hiss(3)
     write_audio(tmp_path / "wav/긴 녹음.wav", samples, subtype="FLOAT")
     folder = tmp_path / "data/test"
-    write(folder / "wav.scp", "rec wav/긴 녹음.wav\n")
+    write(folder / "wav.scp", "rec wav/긴 녹음.wav\nx ~nobody-here/a.wav\n")
     write(folder / "segments", "a rec 0.5 1.25\nb rec 2 -1\nc rec 2.5 3.2\nd rec 3 9\ne x 0 1\n")
     write(folder / "text", "a 하나\nb\nc 셋\nd 넷\ne 다섯\nf 여섯\n")
     write(folder / "utt2spk", "a 화자\n")

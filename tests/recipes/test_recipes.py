@@ -40,6 +40,11 @@ def test_ksponspeech_from_a_copy_stopping_and_going_on(kasr, tmp_path):
         assert "uer" in report
     assert snapshot(tmp_path / "한국어 음성") == before
 
+    stale = write(recipe / "work/exp/edge/decode/dev.txt", "from an earlier model\n")
+    os.utime(stale, (0, 0))
+    assert run(recipe / "run.sh", "--stage", 7, cwd="/").returncode == 0
+    assert stale.read_text("utf-8").startswith("KsponSpeech_620001")
+
 
 @pytest.mark.parametrize(
     ("recipe", "arguments", "message"),
@@ -56,6 +61,7 @@ def test_ksponspeech_from_a_copy_stopping_and_going_on(kasr, tmp_path):
         ("smoke", "--stage=7", "Stage 6 makes it"),
         ("pansori", "--stage 1", "Stage 0 makes it"),
         ("pansori", "--corpus gone", "gone is missing"),
+        ("ksponspeech", "--config conf/baseline.yaml --noise musan", "recipe.copies=1"),
         ("ksponspeech", "", "--corpus DIR"),
         ("ksponspeech", "--stage 3", "Stage 2 makes it"),
     ],

@@ -20,6 +20,8 @@ from tests.helpers import cases
         ("1,2,3 그리고 1,000.", "1 2 3 그리고 1,000"),
         ("60㎞/h", "60km/h"),
         ("좋아~ 3∼4명 - 맞지", "좋아 3~4명 맞지"),
+        ('"-5도" (-3) .5초', "-5도 -3 .5초"),
+        ("3ㆍ1 가ㆍ나\u3164", "3·1 가 나"),
         ("don’t", "don't"),
     ],
 )
@@ -58,6 +60,8 @@ def test_ksponspeech_cases(raw, spelling, pronunciation):
         ("(5)/(오)+(6)/(육) 개", "5 6 개"),
         ("(KTX)/(케이티엑스)b/ 탔어", "KTX 탔어"),
         ("(PC)/(피씨)/(TV)/(티비)", "PC TV"),
+        ("(3시)(세 시)에", "3시에"),
+        ("(가)(3)/(삼)번", "가3번"),
         ("M+ MT 갔어", "M MT 갔어"),
     ],
 )
@@ -65,7 +69,9 @@ def test_ksponspeech_marks_are_told_from_text(raw, spelling):
     assert clean_transcript(raw) == spelling
 
 
-@pytest.mark.parametrize("raw", ["(3시)/(세 시 에", "3시)/(세 시)", "((3)/(삼)"])
+@pytest.mark.parametrize(
+    "raw", ["(3시)/(세 시 에", "3시)/(세 시)", "((3)/(삼)", "(3시)/세 시", "3시/(세 시)"]
+)
 def test_an_unbalanced_bracket_is_refused(raw):
     with pytest.raises(UnbalancedBrackets):
         clean_transcript(raw)

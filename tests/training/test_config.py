@@ -34,6 +34,8 @@ def test_a_mistake_is_named_with_its_line(tmp_path, text, message):
         ("training.epocs=3", "^--set training.epocs=3: unknown key"),
         ("trainig.epochs=3", "^--set trainig.epochs=3: unknown key trainig"),
         ("training.epochs=many", "^--set training.epochs=many: "),
+        ("training.epochs=true", "on or off"),
+        ("augment.audio.rir=3", "^--set augment.audio.rir=3: augment.audio.rir: "),
         ("training.epochs", "key=value"),
         ("training.epochs=[", "not a YAML value"),
     ],

@@ -9,7 +9,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from kasr_cli.models.description import read_description
 from kasr_cli.models.folder import load_weights
 from kasr_cli.training.dev import DevSet
-from tests.helpers import kaldi_folder, snapshot, write
+from tests.helpers import hiss, kaldi_folder, snapshot, write, write_audio
 
 RANDOMISED = (
     "augment={tempo: 0.1, audio: {white: true}, spec_augment: {frequency_masks: 1}}",
@@ -63,6 +63,7 @@ def test_a_finished_training_is_left_alone(kasr, train_command, tmp_path):
     kasr(*train_command(tmp_path))
     before = state()
     assert "up to date" in kasr(*train_command(tmp_path)).err
+    assert "up to date" in kasr(*train_command(tmp_path, "training.epochs=1")).err
     assert state() == before
     shutil.rmtree(tmp_path / "checkpoints")
     before = state()
@@ -84,8 +85,23 @@ def test_another_training_is_not_overwritten(kasr, train_command, small, tmp_pat
     with FileLock(experiment / ".lock"):
         assert "is running" in kasr.refuses(*train_command(experiment))
     assert weights(experiment) == before
-    write(tmp_path / "theirs/model/notes.txt", "mine")
-    assert "unknown origin" in kasr.refuses(*train_command(tmp_path / "theirs"))
+
+
+@pytest.mark.parametrize("name", ["model/notes.txt", "experiment.yaml", "train.log", "inputs.json"])
+def test_a_users_file_in_the_experiment_folder_is_kept(kasr, train_command, tmp_path, name):
+    write(tmp_path / name, "mine")
+    assert "unknown origin" in kasr.refuses(*train_command(tmp_path))
+    assert (tmp_path / name).read_text() == "mine"
+
+
+def test_changed_noise_and_a_damaged_checkpoint_are_refused(kasr, train_command, tmp_path):
+    noise = write_audio(tmp_path / "noise.wav", hiss())
+    command = train_command(tmp_path / "exp", f"augment.audio.noise={noise}", "training.epochs=1")
+    kasr(*command)
+    write(tmp_path / "exp/checkpoints/last.pt", "hello")
+    assert "last.pt is damaged" in kasr.refuses(*command)
+    write_audio(noise, hiss(2))
+    assert "augment.audio differs" in kasr.refuses(*command)
 
 
 @pytest.mark.parametrize(("cer_of_average", "epochs"), [(5, [2, 4]), (15, [2])])
