@@ -41,6 +41,7 @@ class Epoch(Dataset[Batch | UserError]):
         self._augment = FreshAugmentConfig() if clean else config.augment
         self._augmenter = augmenter if self._augment.audio.has_effects else None
         self._frames = [self._planned_frames(example) for example in examples]
+        self.consistency = self._augment.consistency
         budget = round(config.training.batch_seconds / FRAME_SHIFT)
         self._plan = plan_batches(self._frames, budget, self._seed, number)
 
@@ -57,7 +58,7 @@ class Epoch(Dataset[Batch | UserError]):
             speed *= 1 + self._augment.tempo * (2 * uniform(self._seed, key, "tempo") - 1)
         return max(example.fewest_frames, round(example.frames / speed))
 
-    def _load(self, index: int) -> tuple[np.ndarray, np.ndarray]:
+    def _load(self, index: int, view: int) -> tuple[np.ndarray, np.ndarray]:
         example = self._examples[index]
         key = self._key(example)
         if self._augmenter:
@@ -66,14 +67,16 @@ class Epoch(Dataset[Batch | UserError]):
         else:
             features = load_features(example.row, self._kind)
         features = stretch(features, self._frames[index])
-        random = generator(self._seed, key, "features")
+        random = generator(self._seed, key, "features", view)
         if self._augment.frequency_warp:
             features = warp_frequencies(features, self._augment.frequency_warp, random)
         return features, spec_augment_mask(features.shape, self._augment.spec_augment, random)
 
     def __getitem__(self, number: int) -> Batch | UserError:
         """A user's error is returned: raised in a worker, it would come wrapped in a traceback."""
-        indices = self._plan[number]
+        planned = self._plan[number]
+        # For the consistency loss, the second half is the first under other warps and masks.
+        indices = planned * 2 if self.consistency else planned
         examples = [self._examples[index] for index in indices]
         lengths = [self._frames[index] for index in indices]
         label_lengths = [len(example.labels) for example in examples]
@@ -82,7 +85,9 @@ class Epoch(Dataset[Batch | UserError]):
         labels = np.zeros((len(indices), max(1, *label_lengths)), np.int64)
         for row, (index, length) in enumerate(zip(indices, lengths, strict=True)):
             try:
-                features[row, :length], masked[row, :length] = self._load(index)
+                features[row, :length], masked[row, :length] = self._load(
+                    index, row // len(planned)
+                )
             except UserError as error:
                 return error
             labels[row, : label_lengths[row]] = examples[row].labels

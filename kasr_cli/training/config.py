@@ -61,6 +61,7 @@ class FreshAugmentConfig(Settings):
     tempo: float = Field(0, ge=0, le=0.5)
     frequency_warp: float = Field(0, ge=0, le=0.3)
     spec_augment: SpecAugmentConfig = SpecAugmentConfig()
+    consistency: float = Field(0, ge=0)
 
 
 class Config(Settings):

@@ -101,7 +101,7 @@ class Trainer:
             for batch in epoch.batches(state.batch, self._workers, self._device):
                 state.step += 1
                 rate = learning_rate(settings, state.step, self._total_steps)
-                if (loss := self._step(batch, rate)) is not None:
+                if (loss := self._step(batch, rate, epoch.consistency)) is not None:
                     losses.append(loss)
                     if state.step == 1 or state.step % _STEPS_PER_LOG == 0:
                         board.add_scalar("train/loss", loss, state.step)
@@ -134,14 +134,14 @@ class Trainer:
         with self._experiment.log.open("a", encoding="utf-8") as file:
             print(line, file=file)
 
-    def _step(self, batch: Batch, rate: float) -> float | None:
+    def _step(self, batch: Batch, rate: float, consistency: float) -> float | None:
         """One update, and its loss for each label; None if it had to be skipped."""
         # Dropout follows from the step, so a checkpoint needs no generator state.
         torch.manual_seed(seed_of(self._settings.seed, self.progress.step))
         model = self._model
         with torch.autocast(self._device.type, torch.bfloat16, self._dtype is torch.bfloat16):
             encoded, _ = model.encode(batch.features, batch.lengths, masked=batch.masked)
-            loss = model.head.loss(*encoded, batch.labels, batch.label_lengths)
+            loss = model.head.loss(*encoded, batch.labels, batch.label_lengths, consistency)
         loss = loss / batch.label_lengths.sum().clamp(min=1)
         model.zero_grad()
         torch.autograd.backward(loss)

@@ -84,3 +84,13 @@ def test_warping_keeps_the_order_and_the_ends_of_the_frequencies():
         (warped,) = warp_frequencies(bins, 0.3, random)
         assert (np.diff(warped) >= 0).all()
         assert (warped[0], warped[-1]) == (0, 79)
+
+
+def test_consistency_pairs_each_utterance_with_another_view_of_itself(small):
+    config = Config(augment={"consistency": 0.2, "tempo": 0.2, "frequency_warp": 0.1})
+    examples, _ = read_examples([small.features], load_units(small.lang), config)
+    batch = Epoch(examples, config, Augmenter(config.augment.audio, 0), 1)[0]
+    half = len(batch.ids) // 2
+    assert batch.ids[:half] == batch.ids[half:]
+    assert torch.equal(*batch.lengths.chunk(2))
+    assert not any(map(torch.equal, *batch.features.chunk(2)))

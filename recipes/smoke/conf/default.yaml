@@ -12,15 +12,15 @@ model:
     kernel: 9
     lstm: {width: 96}
 training:
-  epochs: 10
+  epochs: 14
   batch_seconds: 30
-  optimizer: adamw
-  learning_rate: 0.003
+  optimizer: muon
+  learning_rate: 0.005
   schedule: linear
   warmup_steps: 100
   average: 3
 augment:
-  clean_epochs: 2
+  clean_epochs: 1
   tempo: 0.1
   frequency_warp: 0.1
   spec_augment: {frequency_masks: 1, frequency_width: 12, time_masks_per_second: 0.5, time_width: 10}
