@@ -77,8 +77,8 @@ def _report_data(
     write_text(experiment.skipped, "".join(f"{name} {why}\n" for name, why in skipped.items()))
     if skipped:
         log.warning(
-            f"Not training on {len(skipped):,} utterances that are too short for their labels, or "
-            f"too long: {some_of(list(skipped))}. The list is in {experiment.skipped}."
+            f"{len(skipped):,} left out as too short for their labels, or too long: "
+            f"{some_of(list(skipped))}. The list is in {experiment.skipped}."
         )
     counts = Counter(example.row.id for example in examples)
     if repeated := [name for name, count in counts.items() if count > 1]:

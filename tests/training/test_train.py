@@ -124,7 +124,7 @@ def test_utterances_too_short_for_their_labels_are_named(kasr, train_command, tm
     kasr("prepare", "kaldi", kaldi_folder(tmp_path / "train", texts, 0.2), tmp_path)
     kasr("features", tmp_path / "cuts_train.jsonl.gz", tmp_path / "fbank.jsonl")
     outcome = kasr(*train_command(tmp_path / "exp", cuts=tmp_path / "fbank.jsonl"))
-    assert "2 utterances that are too short" in outcome.err
+    assert "2 left out as too short" in outcome.err
     assert "not finite" not in outcome.err
     lines = (tmp_path / "exp/skipped.txt").read_text().splitlines()
     assert [line.split()[0] for line in lines] == ["repeats", "wordy"]
