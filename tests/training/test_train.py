@@ -12,7 +12,8 @@ from kasr_cli.training.dev import DevSet
 from tests.helpers import hiss, kaldi_folder, snapshot, write, write_audio
 
 RANDOMISED = (
-    "augment={consistency: 0.2, tempo: 0.1, audio: {white: true}, spec_augment: {frequency_masks: 1}}",
+    "augment={consistency: 0.2, tempo: 0.1, audio: {white: true}}",
+    "augment.spec_augment.frequency_masks=1",
     "training.schedule=linear",
 )
 
