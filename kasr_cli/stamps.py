@@ -94,17 +94,14 @@ class Stamp:
                 remove(self.store)
                 if aside.exists():
                     aside.rename(self.store)
-                self._remove_stores([])
+                self._remove_stores_folder_if_empty()
                 raise
         write_text(self._record, self._describe())
-        self._remove_stores(
-            store
-            for store in self.store.parent.glob("*")
-            if store != self.store and _STORE_NAME.fullmatch(store.name)
-        )
+        for store in list(self.store.parent.glob("*")):
+            if store != self.store and _STORE_NAME.fullmatch(store.name):
+                remove(store)
+        self._remove_stores_folder_if_empty()
 
-    def _remove_stores(self, stores: Iterable[Path]) -> None:
-        for store in list(stores):
-            remove(store)
+    def _remove_stores_folder_if_empty(self) -> None:
         with suppress(OSError):
             self.store.parent.rmdir()

@@ -1,4 +1,6 @@
+import os
 import random
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +9,8 @@ import soundfile
 ROOT = Path(__file__).parent.parent
 SMOKE = ROOT / "recipes/smoke/corpus"
 RATE = 16_000
+# The environment for a script that looks for this kasr on PATH.
+WITH_KASR = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
 
 TINY_CONFIG = """\
 model:

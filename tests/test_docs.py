@@ -1,14 +1,11 @@
-import os
 import re
 import subprocess
-import sys
-from pathlib import Path
 
 import yaml
 
 from kasr_cli.settings import flatten
 from kasr_cli.training.config import Config
-from tests.helpers import ROOT, TINY_CONFIG, kaldi_folder, write
+from tests.helpers import ROOT, TINY_CONFIG, WITH_KASR, kaldi_folder, write
 
 
 def test_the_config_page_has_every_key_with_its_default():
@@ -24,7 +21,6 @@ def test_the_makefile_rules_run_to_a_score(tmp_path):
     write(tmp_path / "config.yaml", TINY_CONFIG)
     for split in ("train", "dev", "test"):
         kaldi_folder(tmp_path / "corpus" / split, {split: "가"})
-    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
-    subprocess.run(["make"], cwd=tmp_path, env=environment, check=True)
+    subprocess.run(["make"], cwd=tmp_path, env=WITH_KASR, check=True)
     assert '"cer"' in (tmp_path / "score.json").read_text()
     assert subprocess.run(["make", "--question"], cwd=tmp_path).returncode == 0

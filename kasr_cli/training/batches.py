@@ -58,7 +58,7 @@ class Epoch(Dataset[Batch | UserError]):
             speed *= 1 + self._augment.tempo * (2 * uniform(self._seed, key, "tempo") - 1)
         return max(example.fewest_frames, round(example.frames / speed))
 
-    def _load(self, index: int, view: int) -> tuple[np.ndarray, np.ndarray]:
+    def _load(self, index: int) -> np.ndarray:
         example = self._examples[index]
         key = self._key(example)
         if self._augmenter:
@@ -66,8 +66,13 @@ class Epoch(Dataset[Batch | UserError]):
             features = compute_features(samples, self._kind)
         else:
             features = load_features(example.row, self._kind)
-        features = stretch(features, self._frames[index])
-        random = generator(self._seed, key, "features", view)
+        return stretch(features, self._frames[index])
+
+    def _view(
+        self, example: Example, features: np.ndarray, view: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The features under one draw of the warp, and SpecAugment's mask for them."""
+        random = generator(self._seed, self._key(example), "features", view)
         if self._augment.frequency_warp:
             features = warp_frequencies(features, self._augment.frequency_warp, random)
         return features, spec_augment_mask(features.shape, self._augment.spec_augment, random)
@@ -75,6 +80,10 @@ class Epoch(Dataset[Batch | UserError]):
     def __getitem__(self, number: int) -> Batch | UserError:
         """A user's error is returned: raised in a worker, it would come wrapped in a traceback."""
         planned = self._plan[number]
+        try:
+            loaded = {index: self._load(index) for index in planned}
+        except UserError as error:
+            return error
         # For the consistency loss, the second half is the first under other warps and masks.
         indices = planned * 2 if self.consistency else planned
         examples = [self._examples[index] for index in indices]
@@ -84,12 +93,8 @@ class Epoch(Dataset[Batch | UserError]):
         features, masked = np.zeros(shape, np.float32), np.zeros(shape, bool)
         labels = np.zeros((len(indices), max(1, *label_lengths)), np.int64)
         for row, (index, length) in enumerate(zip(indices, lengths, strict=True)):
-            try:
-                features[row, :length], masked[row, :length] = self._load(
-                    index, row // len(planned)
-                )
-            except UserError as error:
-                return error
+            view = self._view(examples[row], loaded[index], row // len(planned))
+            features[row, :length], masked[row, :length] = view
             labels[row, : label_lengths[row]] = examples[row].labels
         tensors = map(torch.as_tensor, (features, lengths, masked, labels, label_lengths))
         return Batch([example.row.id for example in examples], *tensors)

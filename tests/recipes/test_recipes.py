@@ -1,23 +1,20 @@
 import json
 import os
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
 from kasr_cli.settings import load_settings
 from kasr_cli.text.tables import read_table
 from kasr_cli.training.config import Config
-from tests.helpers import ROOT, SMOKE, ksponspeech_tree, snapshot, write
+from tests.helpers import ROOT, SMOKE, WITH_KASR, ksponspeech_tree, snapshot, write
 
-ENVIRONMENT = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
 CONFIGS = sorted(ROOT.glob("recipes/*/conf/*.yaml"))
 
 
 def run(script, *arguments, cwd):
     command = [script, *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, cwd=cwd, env=ENVIRONMENT)
+    return subprocess.run(command, capture_output=True, text=True, cwd=cwd, env=WITH_KASR)
 
 
 def test_ksponspeech_from_a_copy_stopping_and_going_on(kasr, tmp_path):
