@@ -1,9 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+PYTHON_K2 ?= python3.9
 DEMO_WORK ?= recipes/smoke/work
 
-.PHONY: install demo test test-package lint format
+.PHONY: install demo test test-package test-k2 lint format
 
 install: $(INSTALLED)
 
@@ -23,6 +24,16 @@ test: $(INSTALLED)
 # Installs a wheel outside the checkout, and runs the whole demo from it.
 test-package: $(INSTALLED)
 	$(BIN)/pytest -m package
+
+# The one k2 on PyPI needs Python 3.9 and torch 1.13. PYENV_VERSION is for pyenv's shim, if any.
+.venv-k2/.installed:
+	PYENV_VERSION=3.9 $(PYTHON_K2) -m venv --clear .venv-k2 || { \
+		echo 'k2 needs Python 3.9. Name one: make test-k2 PYTHON_K2=/path/to/python3.9' >&2; exit 1; }
+	.venv-k2/bin/pip install k2==1.23.4 'numpy<2' pytest
+	touch $@
+
+test-k2: .venv-k2/.installed
+	.venv-k2/bin/pytest --confcutdir=tests/k2 --override-ini=addopts=--import-mode=importlib tests/k2
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check

@@ -3,11 +3,12 @@
 import difflib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 import yaml
 from pydantic import (
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     ValidationError,
     ValidationInfo,
@@ -41,6 +42,46 @@ class Settings(BaseModel):
 
 
 Schema = TypeVar("Schema", bound=Settings)
+
+
+def _as_list(value: object) -> object:
+    """Besides a YAML list, take one number, or `10,20,30` as on the command line."""
+    if isinstance(value, str):
+        return value.replace(",", " ").split()
+    return [value] if isinstance(value, int | float) else value
+
+
+Listed = BeforeValidator(_as_list)
+
+
+def _sections(annotation: object) -> list[type[Settings]]:
+    """The kinds of section that a field may hold."""
+    kinds = get_args(annotation) or [annotation]
+    return [kind for kind in kinds if isinstance(kind, type) and issubclass(kind, Settings)]
+
+
+def _type_of(section: type[Settings]) -> str:
+    return str(section.model_fields["type"].default)
+
+
+def _chosen(kinds: list[type[Settings]], values: object) -> type[Settings]:
+    if len(kinds) == 1 or not isinstance(values, dict) or "type" not in values:
+        return kinds[0]
+    for kind in kinds:
+        if _type_of(kind) == values["type"]:
+            return kind
+    raise ValueError(f"type is one of {', '.join(map(_type_of, kinds))}, not {values['type']!r}")
+
+
+def chosen_by_type(union: object) -> BeforeValidator:
+    """For a section whose `type` key chooses among several kinds, by default the first."""
+
+    def choose(values: object) -> object:
+        if isinstance(values, Settings):
+            return values
+        return _chosen(_sections(union), values).model_validate(values)
+
+    return BeforeValidator(choose)
 
 
 def read_yaml(path: Path) -> tuple[dict[str, Any], dict[Key, str]]:
@@ -109,7 +150,7 @@ def validate(
     key = tuple(part for part in error["loc"] if isinstance(part, str) and "[" not in part)
     name = ".".join(key)
     if error["type"] == "extra_forbidden":
-        problem = f"unknown key {name}. {_suggest(schema, key)}"
+        problem = f"unknown key {name}. {_suggest(schema, values, key)}"
     elif error["type"] == "value_error":
         problem = f"{name}{': ' if name else ''}{error['msg'].removeprefix('Value error, ')}."
     elif error["type"] == "missing":
@@ -124,15 +165,21 @@ def validate(
 def _known_keys(schema: type[Settings], parent: Key = ()) -> Iterator[Key]:
     for name, field in schema.model_fields.items():
         yield (*parent, name)
-        if isinstance(field.annotation, type) and issubclass(field.annotation, Settings):
-            yield from _known_keys(field.annotation, (*parent, name))
+        for kind in _sections(field.annotation):
+            yield from _known_keys(kind, (*parent, name))
 
 
-def _suggest(schema: type[Settings], key: Key) -> str:
-    known = list(_known_keys(schema))
-    siblings = [other[-1] for other in known if other[:-1] == key[:-1]]
+def _suggest(schema: type[Settings], values: dict[str, Any], key: Key) -> str:
+    section, kinds = schema, [schema]
+    for name in key[:-1]:
+        kinds, values = _sections(section.model_fields[name].annotation), values[name]
+        section = _chosen(kinds, values)
+    if owners := [_type_of(kind) for kind in kinds if key[-1] in kind.model_fields]:
+        return f"It is for {'.'.join(key[:-1])}.type {' or '.join(owners)}."
+    siblings = list(section.model_fields)
     close = [(*key[:-1], name) for name in difflib.get_close_matches(key[-1], siblings, 1, 0.7)]
-    if meant := close or [other for other in known if other[-1] == key[-1]]:
+    elsewhere = dict.fromkeys(other for other in _known_keys(schema) if other[-1] == key[-1])
+    if meant := close or list(elsewhere):
         return f"Did you mean {' or '.join('.'.join(other) for other in meant)}?"
     return f"The keys there are {', '.join(siblings)}."
 

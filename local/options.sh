@@ -53,7 +53,7 @@ parse_options() {
     [[ $value == \~/* ]] && value=$HOME/${value#\~/}
     case $name in
       set) overrides+=(--set "$value") ;;
-      stage | stop_stage | jobs)
+      stage | stop_stage | jobs | chunk_ms)
         [[ $value =~ ^[0-9]{1,4}$ ]] || die "$option takes a whole number, not $value."
         printf -v "$name" %d "$((10#$value))"
         ;;

@@ -26,6 +26,8 @@ start_recipe() {
   ((stage <= last_stage)) || die "there is no stage $stage: the last is $last_stage."
   ((stage <= stop_stage)) || die "--stage $stage comes after --stop-stage $stop_stage."
   [[ $jobs != 0 ]] || die "--jobs takes 1 or more."
+  [[ ${method:-beam} =~ ^((ctc-)?(greedy|beam)|rescore)$ ]] ||
+    die "--method takes greedy, beam, rescore, ctc-greedy or ctc-beam, not $method."
   [[ -f $config || ! -f $here/$config ]] || config=$here/$config
   [[ -f $config ]] || die "the config $config is missing. The recipe's own are in $here/conf."
   # Asked for first, so that a mistyped key stops the run before the long stages.
@@ -42,6 +44,8 @@ start_recipe() {
   augmented=$work/augmented/${feature_type}_x$copies
   lang=$work/lang/$units
   exp=${exp:-$work/exp/$(basename "${config%.*}")}
+  # Each search has hypotheses and scores of its own, such as test_beam_320ms.txt.
+  search=${method:+_$method}${chunk_ms:+_${chunk_ms}ms}
 }
 
 # True, with a heading, if stage $1 is one to run.
@@ -108,18 +112,20 @@ decode_splits() {
   needs "$exp/model" 5
   for split; do
     needs_features "$split"
-    kasr decode "$exp/model" "$features/cuts_$split.jsonl.gz" "$exp/decode/$split.txt"
+    kasr decode "$exp/model" "$features/cuts_$split.jsonl.gz" "$exp/decode/$split$search.txt" \
+      ${method:+--method "$method"} ${chunk_ms:+--chunk-ms "$chunk_ms"}
   done
 }
 
 score_splits() {
-  local split
+  local split hypotheses
   for split; do
-    needs "$exp/decode/$split.txt" 6
+    hypotheses=$exp/decode/$split$search.txt
+    needs "$hypotheses" 6
     # Hypotheses from before the model's last training must not be scored as its own.
-    [[ ! $exp/model/model.yaml -nt $exp/decode/$split.txt ]] || decode_splits "$split"
+    [[ ! $exp/model/model.yaml -nt $hypotheses ]] || decode_splits "$split"
     printf '\n%s\n' "$split"
-    kasr score "$data/cuts_$split.jsonl.gz" "$exp/decode/$split.txt" \
-      --lang "$exp/model" --out "$exp/score/$split.json"
+    kasr score "$data/cuts_$split.jsonl.gz" "$hypotheses" \
+      --lang "$exp/model" --out "$exp/score/$split$search.json"
   done
 }

@@ -26,11 +26,12 @@ class Kasr:
     """Runs the command in this process, where torch is loaded already."""
 
     def attempt(self, *arguments, stdin=b""):
+        pipe = io.BytesIO(stdin) if isinstance(stdin, bytes) else stdin
         out, err = io.StringIO(), io.StringIO()
         with (
             redirect_stdout(out),
             redirect_stderr(err),
-            patch.object(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin))),
+            patch.object(sys, "stdin", io.TextIOWrapper(pipe)),
             pytest.raises(SystemExit) as end,
         ):
             run([str(argument) for argument in arguments])
@@ -83,16 +84,48 @@ def train_command(small):
 
 
 @pytest.fixture(scope="session")
-def model(kasr, train_command, tmp_path_factory):
-    """A model that has learnt the small set well enough to write text."""
-    experiment = tmp_path_factory.mktemp("trained")
-    kasr(
-        *train_command(
-            experiment,
-            "model.encoder={width: 64, layers: 2, kernel: 9, dropout: 0, lstm: {width: 32}}",
-            "training={epochs: 20, batch_seconds: 12, warmup_steps: 20, schedule: linear}",
-            "training.optimizer=muon",
-            "training.learning_rate=0.01",
+def learn(kasr, train_command, tmp_path_factory):
+    """Gives a model that has learnt the small set well enough to write text."""
+
+    def trained_model(*overrides):
+        experiment = tmp_path_factory.mktemp("trained")
+        kasr(
+            *train_command(
+                experiment,
+                "model.encoder={width: 64, layers: 2, kernel: 9, dropout: 0, lstm: {width: 32}}",
+                "training={epochs: 20, batch_seconds: 12, warmup_steps: 20, schedule: linear}",
+                "training.optimizer=muon",
+                "training.learning_rate=0.01",
+                *overrides,
+            )
         )
+        return experiment / "model"
+
+    return trained_model
+
+
+@pytest.fixture(scope="session")
+def model(learn):
+    return learn()
+
+
+@pytest.fixture(scope="session")
+def transducer(learn):
+    """It streams."""
+    return learn(
+        "model.encoder.causal=true",
+        "model.streaming.chunk_ms=160,320",
+        "model.head={type: transducer, width: 48, predictor: {width: 32, context: 4}}",
+        "augment={clean_epochs: 4, silence: 0.6}",
+        "training.epochs=30",
     )
-    return experiment / "model"
+
+
+@pytest.fixture(scope="session")
+def attention(learn):
+    """Its encoder streams, and its decoder cannot."""
+    return learn(
+        "model.encoder.causal=true",
+        "model.streaming.chunk_ms=640",
+        "model.head={type: attention, width: 32, layers: 1, expansion: 1, dropout: 0}",
+    )

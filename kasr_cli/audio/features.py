@@ -1,5 +1,6 @@
 """Kaldi-style features with lhotse's default settings, computed without torch."""
 
+from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
@@ -10,6 +11,8 @@ from kasr_cli.audio.loading import SAMPLE_RATE
 
 WINDOW, HOP, FFT_SIZE = 400, 160, 512
 FRAME_SHIFT = HOP / SAMPLE_RATE
+# Frames are centred on their hop, and the signal is mirrored at both ends.
+_OVERHANG = (WINDOW - HOP) // 2
 _PRE_EMPHASIS = 0.97
 _LOWEST_HZ, _HIGHEST_HZ = 20, 7600
 _POVEY_WINDOW = (np.hanning(WINDOW) ** 0.85).astype(np.float32)
@@ -42,10 +45,8 @@ def count_frames(samples: int) -> int:
     return (samples + HOP // 2) // HOP
 
 
-def _power_spectrum(samples: np.ndarray) -> np.ndarray:
-    # Frames are centred on their hop, and the signal is mirrored at both ends.
-    padded = np.pad(samples.astype(np.float32), ((WINDOW - HOP) // 2, WINDOW), "symmetric")
-    frames = sliding_window_view(padded, WINDOW)[::HOP][: count_frames(len(samples))]
+def _power_spectra(padded: np.ndarray, count: int) -> np.ndarray:
+    frames = sliding_window_view(padded, WINDOW)[::HOP][:count]
     frames = frames - frames.mean(axis=1, keepdims=True)
     frames[:, 1:] -= _PRE_EMPHASIS * frames[:, :-1]
     frames[:, 0] *= 1 - _PRE_EMPHASIS
@@ -53,12 +54,42 @@ def _power_spectrum(samples: np.ndarray) -> np.ndarray:
     return np.asarray(spectrum.real**2 + spectrum.imag**2)
 
 
-def compute_features(samples: np.ndarray, kind: FeatureKind) -> np.ndarray:
-    """[frames, kind.size], one frame every 10 ms."""
-    if count_frames(len(samples)) == 0:
-        return np.zeros((0, kind.size), dtype=np.float32)
-    power = _power_spectrum(samples)
+def features_of(power: np.ndarray, kind: FeatureKind) -> np.ndarray:
+    """Power spectra, [frames, FFT bins], to [frames, kind.size]."""
     if kind is FeatureKind.SPECTROGRAM:
         return np.asarray(np.log(power + 1e-15))
     fbank = np.log(np.maximum(power @ mel_matrix(), np.finfo(np.float32).eps))
     return np.asarray(fbank @ dct_matrix() if kind is FeatureKind.MFCC else fbank)
+
+
+def compute_features(samples: np.ndarray, kind: FeatureKind) -> np.ndarray:
+    """[frames, kind.size], one frame every 10 ms."""
+    if (count := count_frames(len(samples))) == 0:
+        return np.zeros((0, kind.size), dtype=np.float32)
+    padded = np.pad(samples.astype(np.float32), (_OVERHANG, WINDOW), "symmetric")
+    return features_of(_power_spectra(padded, count), kind)
+
+
+class SpectrumStream:
+    """The whole signal's power spectra, in chunks of one size however the samples arrive."""
+
+    def __init__(self, chunk_frames: int) -> None:
+        self._size = chunk_frames
+        self._samples = np.zeros(0, np.float32)
+        self._missing_overhang = _OVERHANG
+
+    def accept(self, samples: np.ndarray) -> Iterator[np.ndarray]:
+        self._samples = np.concatenate([self._samples, samples], dtype=np.float32)
+        while self._missing_overhang + len(self._samples) >= self._size * HOP + 2 * _OVERHANG:
+            if self._missing_overhang:
+                self._samples = np.pad(self._samples, (self._missing_overhang, 0), "symmetric")
+                self._missing_overhang = 0
+            padded, self._samples = self._samples, self._samples[self._size * HOP :]
+            yield _power_spectra(padded, self._size)
+
+    def finish(self) -> Iterator[np.ndarray]:
+        """What is left, which may be a chunk and a frame."""
+        count = count_frames(self._missing_overhang + len(self._samples) - _OVERHANG)
+        if count > 0:
+            padded = np.pad(self._samples, (self._missing_overhang, WINDOW), "symmetric")
+            yield _power_spectra(padded, count)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,6 +26,7 @@ _CUT_OFF_WAV = re.compile(r"^data : (\d+) \(should be (\d+)\)", re.MULTILINE)
 _UNKNOWN_WAV_LENGTH = 0x7FFF_0000
 # In seconds. An MP3 file's length may be estimated from its size.
 _MP3_LENGTH_ERROR = 0.5
+_BLOCK_FRAMES = 1 << 14
 
 
 class AudioError(UserError):
@@ -114,18 +115,50 @@ def read_channels(
         if first:
             file.seek(first)
         samples = file.read(frames, dtype="float32", always_2d=True)
-        # Decoders pass over damage without a word, and the audio only comes out shorter.
-        if len(samples) < frames - (0 if info.seekable else _MP3_LENGTH_ERROR * info.rate):
-            raise AudioError(path, "the audio is damaged or cut off")
-        if not np.isfinite(samples).all():
-            raise AudioError(path, "the audio holds samples that are not numbers")
-        return samples, info
+        _check_complete(path, info, missing=frames - len(samples))
+        return _finite(path, samples), info
+
+
+def _check_complete(path: Path, info: AudioInfo, missing: int) -> None:
+    """Decoders pass over damage without a word, and the audio only comes out shorter."""
+    if missing > (0 if info.seekable else _MP3_LENGTH_ERROR * info.rate):
+        raise AudioError(path, "the audio is damaged or cut off")
+
+
+def _finite(path: Path, samples: np.ndarray) -> np.ndarray:
+    if not np.isfinite(samples).all():
+        raise AudioError(path, "the audio holds samples that are not numbers")
+    return samples
 
 
 def load_audio(path: Path, start: float = 0, duration: float | None = None) -> np.ndarray:
     """Float32 samples from -1 to 1, at 16 kHz, with the channels averaged."""
     samples, info = read_channels(path, start, duration)
     return resample(samples.mean(axis=1), info.rate)
+
+
+def read_blocks(path: Path) -> Iterator[np.ndarray]:
+    """What `load_audio` gives, a block at a time, so that a file of any length fits in memory."""
+
+    def blocks(file: soundfile.SoundFile) -> Iterator[np.ndarray]:
+        missing = file.frames
+        while len(block := file.read(_BLOCK_FRAMES, dtype="float32", always_2d=True)):
+            missing -= len(block)
+            yield _finite(path, block).mean(axis=1)
+        _check_complete(path, _info(file), missing)
+
+    with _open(path) as file:
+        yield from resample_blocks(blocks(file), file.samplerate)
+
+
+def resample_blocks(blocks: Iterable[np.ndarray], rate: float) -> Iterator[np.ndarray]:
+    """Float32 blocks to 16 kHz."""
+    if rate == SAMPLE_RATE:
+        yield from blocks
+        return
+    resampler = soxr.ResampleStream(rate, SAMPLE_RATE, 1)
+    yield from map(resampler.resample_chunk, blocks)
+    yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
 
 
 def resample(samples: np.ndarray, rate: float, target: float = SAMPLE_RATE) -> np.ndarray:

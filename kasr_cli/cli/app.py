@@ -18,6 +18,7 @@ from kasr_cli.cli.normalize import normalize
 from kasr_cli.cli.prepare import prepare
 from kasr_cli.cli.recipe import recipe
 from kasr_cli.cli.score import score
+from kasr_cli.cli.stream import stream
 from kasr_cli.cli.train import train
 from kasr_cli.cli.transcribe import transcribe
 from kasr_cli.console import log, show_logs
@@ -32,7 +33,7 @@ app = typer.Typer(
 )
 for _command in (
     *(download, prepare, features, augment, lexicon, train, decode, score),
-    *(transcribe, normalize, info, recipe, demo),
+    *(transcribe, stream, normalize, info, recipe, demo),
 ):
     app.command()(_command)
 

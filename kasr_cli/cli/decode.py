@@ -1,32 +1,49 @@
-from enum import StrEnum
+import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from kasr_cli.cli.options import Cuts, Model, check_not_input
+from kasr_cli.cli.options import (
+    Beam,
+    CtcWeight,
+    Cuts,
+    MaxSymbols,
+    Model,
+    SearchMethod,
+    check_not_input,
+    chunk_option,
+)
 from kasr_cli.console import log, progress
 from kasr_cli.corpora.manifest import MADE_BY_FEATURES, MANIFEST_ENDINGS, read_manifest
 from kasr_cli.errors import UserError
+from kasr_cli.files import write_text
+from kasr_cli.search.options import SearchOptions
 from kasr_cli.stamps import Stamp, content_hash
 from kasr_cli.text.tables import write_table
-
-
-class Method(StrEnum):
-    GREEDY = "greedy"
 
 
 def decode(
     model: Model,
     cuts: Cuts,
     hyp: Annotated[Path, Argument(metavar="HYP", help="The file to write: `id text` a line.")],
-    method: Annotated[Method, Option(help="The search.")] = Method.GREEDY,
+    method: SearchMethod = None,
+    beam: Beam = None,
+    max_symbols: MaxSymbols = None,
+    ctc_weight: CtcWeight = None,
+    chunk_ms: Annotated[int | None, chunk_option("Stream each cut, in such chunks.")] = None,
+    nbest: Annotated[
+        int | None,
+        Option(min=1, metavar="N", help="Write each cut's N best texts to HYP.nbest.jsonl too."),
+    ] = None,
 ) -> None:
     """Stage 6: recognise every cut of a manifest."""
     from kasr_cli.models.description import MODEL_FILES, read_description
 
     kind = read_description(model).features
     model_files = [model / name for name in MODEL_FILES]
+    lists = hyp.with_name(f"{hyp.name}.nbest.jsonl")
     check_not_input(hyp, *model_files)
     _check_is_no_corpus_file(hyp)
     rows = read_manifest(cuts, MADE_BY_FEATURES)
@@ -34,20 +51,31 @@ def decode(
     from kasr_cli.corpora.cuts import feature_sources, load_features
     from kasr_cli.models.backend import load_recognizer
 
-    stamp = Stamp(
-        hyp, [method.value, *map(content_hash, model_files), *feature_sources(rows, kind)]
-    )
+    options = SearchOptions(method, beam, max_symbols, ctc_weight, nbest)
+    inputs = [options, chunk_ms, *map(content_hash, model_files), *feature_sources(rows, kind)]
+    stamp = Stamp(hyp, inputs, lists)
     if stamp.is_current():
         return
-    recognizer = load_recognizer(model)
-    texts = [""] * len(rows)
+    recognizer = load_recognizer(model, options, chunk_ms)
     with stamp.making(), progress("Decoding", len(rows)) as advance:
         durations = [row.duration for row in rows]
-        for at, text in recognizer.recognize_all(durations, lambda i: load_features(rows[i], kind)):
-            texts[at] = text
+        found = {}
+        for at, best in recognizer.recognize_all(durations, lambda i: load_features(rows[i], kind)):
+            found[at] = best[: nbest or 1]
             advance(1)
-        write_table(hyp, zip((row.id for row in rows), texts, strict=True))
+        ranked = [(row.id, found[at]) for at, row in enumerate(rows)]
+        if nbest:
+            write_text(lists, "".join(_nbest_line(*pair) for pair in ranked))
+        elif stamp.exists:
+            # An earlier run's lists would pass for this one's.
+            lists.unlink(missing_ok=True)
+        write_table(hyp, [(name, best[0].text) for name, best in ranked])
     log.info("%s: %s utterances", hyp, f"{len(rows):,}")
+
+
+def _nbest_line(name: str, results: Sequence[tuple[str, float]]) -> str:
+    texts = [{"text": text, "score": round(score, 4)} for text, score in results]
+    return json.dumps({"id": name, "nbest": texts}, ensure_ascii=False) + "\n"
 
 
 def _check_is_no_corpus_file(hyp: Path) -> None:

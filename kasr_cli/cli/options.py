@@ -2,12 +2,13 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from kasr_cli.corpora.manifest import Row, check_manifest_name, read_manifest
 from kasr_cli.errors import UserError
+from kasr_cli.search.options import DEFAULT_BEAM, DEFAULT_CTC_WEIGHT, Method
 from kasr_cli.stamps import stores_of
 
 Cuts = Annotated[Path, Argument(metavar="CUTS", help="A lhotse cut manifest.")]
@@ -21,6 +22,29 @@ Overrides = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=VALUE", help="Change a config key, such as training.epochs=10."),
 ]
+SearchMethod = Annotated[
+    Method | None, Option(help="The search.  [default: greedy; for an attention model, rescore]")
+]
+Beam = Annotated[
+    int | None,
+    Option(min=1, max=256, metavar="N", help=f"Texts to keep.  [default: {DEFAULT_BEAM}]"),
+]
+MaxSymbols = Annotated[
+    int | None, Option(min=1, max=16, metavar="N", help="Transducer: labels a frame.  [default: 1]")
+]
+CtcWeight = Annotated[
+    float | None,
+    Option(
+        min=0,
+        max=1,
+        metavar="W",
+        help=f"Attention: CTC's share of a score.  [default: {DEFAULT_CTC_WEIGHT}]",
+    ),
+]
+
+
+def chunk_option(meaning: str) -> Any:
+    return Option(min=1, max=2000, metavar="MS", help=meaning)
 
 
 def check_not_input(output: Path, *inputs: Path) -> None:

@@ -4,9 +4,10 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from kasr_cli.cli.options import Model
+from kasr_cli.cli.options import Beam, CtcWeight, MaxSymbols, Model, SearchMethod
 from kasr_cli.console import log
 from kasr_cli.errors import UserError
+from kasr_cli.search.options import SearchOptions
 
 
 class Format(StrEnum):
@@ -19,11 +20,15 @@ def transcribe(
         list[Path], Argument(metavar="AUDIO...", help="WAV, FLAC, Opus, Vorbis, MP3 or .pcm files.")
     ],
     output: Annotated[Format, Option("--format", help="txt: only the text.")] = Format.TXT,
+    method: SearchMethod = None,
+    beam: Beam = None,
+    max_symbols: MaxSymbols = None,
+    ctc_weight: CtcWeight = None,
 ) -> None:
     """Print the text of audio files, one line a file."""
     from kasr_cli.models.backend import load_recognizer
 
-    recognizer = load_recognizer(model)
+    recognizer = load_recognizer(model, SearchOptions(method, beam, max_symbols, ctc_weight))
     failed = False
     for path in audio:
         try:

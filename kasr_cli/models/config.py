@@ -1,10 +1,18 @@
 """A model's settings: front end, encoder and head."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
-from kasr_cli.settings import Settings
+from kasr_cli.settings import Listed, Settings, chosen_by_type
+
+_INPUT_FRAME_MS = 10
+_USUAL_CHUNK_MS = 320
+
+
+def _check_heads(width: int, heads: int) -> None:
+    if width % heads:
+        raise ValueError(f"width {width} must be a multiple of heads, {heads}")
 
 
 class FrontendConfig(Settings):
@@ -52,8 +60,8 @@ class ConformerConfig(Settings):
 
     @model_validator(mode="after")
     def _whole_heads(self) -> Self:
-        if self.attention and self.width % self.heads:
-            raise ValueError(f"width {self.width} must be a multiple of heads, {self.heads}")
+        if self.attention:
+            _check_heads(self.width, self.heads)
         return self
 
 
@@ -61,7 +69,97 @@ class CtcConfig(Settings):
     type: Literal["ctc"] = "ctc"
 
 
+class PredictorConfig(Settings):
+    type: Literal["stateless", "lstm"] = "stateless"
+    width: PositiveInt = 256
+    context: PositiveInt = 2
+
+
+class TransducerConfig(Settings):
+    type: Literal["transducer"] = "transducer"
+    predictor: PredictorConfig = PredictorConfig()
+    joint: Literal["add", "concatenate"] = "add"
+    width: PositiveInt = 256
+    dropout: float = Field(0.1, ge=0, le=0.9)
+    alignments: Literal["monotonic", "standard"] = "monotonic"
+    loss: Literal["exact", "pruned"] = "exact"
+    prune_range: int = Field(5, ge=2)
+    ctc_weight: float = Field(0.3, ge=0, lt=1)
+
+
+class AttentionConfig(Settings):
+    type: Literal["attention"] = "attention"
+    width: PositiveInt = 192
+    layers: PositiveInt = 3
+    heads: PositiveInt = 4
+    expansion: PositiveInt = 4
+    dropout: float = Field(0.1, ge=0, le=0.9)
+    label_smoothing: float = Field(0.1, ge=0, lt=1)
+    ctc_weight: float = Field(0.3, ge=0, lt=1)
+
+    @model_validator(mode="after")
+    def _whole_heads(self) -> Self:
+        _check_heads(self.width, self.heads)
+        return self
+
+
+class StreamingConfig(Settings):
+    """The chunks that training draws from. With none, attention learns on whole utterances."""
+
+    chunk_ms: Annotated[tuple[PositiveInt, ...], Listed] = ()
+    left_ms: int = Field(2560, ge=0, le=60_000)
+    whole_share: float = Field(0.25, ge=0, lt=1)
+
+    @property
+    def usual_chunk_ms(self) -> int:
+        """320, or the nearest size that was trained on."""
+        return min(self.chunk_ms or [_USUAL_CHUNK_MS], key=lambda ms: abs(ms - _USUAL_CHUNK_MS))
+
+
+HeadConfig = CtcConfig | TransducerConfig | AttentionConfig
+
+
 class ModelConfig(Settings):
     frontend: FrontendConfig = FrontendConfig()
     encoder: ConformerConfig = ConformerConfig()
-    head: CtcConfig = CtcConfig()
+    head: Annotated[HeadConfig, chosen_by_type(HeadConfig)] = CtcConfig()
+    streaming: StreamingConfig = StreamingConfig()
+
+    @property
+    def frame_ms(self) -> int:
+        """The time from one output frame to the next."""
+        return _INPUT_FRAME_MS * self.frontend.subsampling
+
+    @property
+    def has_ctc(self) -> bool:
+        return isinstance(self.head, CtcConfig) or self.head.ctc_weight > 0
+
+    @property
+    def encoder_needs_future(self) -> list[str]:
+        """Why the encoder cannot run on a stream. Empty if it can."""
+        reasons = []
+        if self.frontend.normalization == "instance":
+            reasons.append(
+                "instance normalisation needs the whole utterance "
+                "(model.frontend.normalization must be global or none)"
+            )
+        if self.encoder.history < self.encoder.kernel - 1:
+            reasons.append("its convolutions see later frames (model.encoder.causal must be true)")
+        if self.encoder.attention and not self.streaming.chunk_ms:
+            reasons.append(
+                "its self-attention learnt only on whole utterances "
+                "(model.streaming.chunk_ms must list sizes, such as [160, 320, 640])"
+            )
+        return reasons
+
+    @model_validator(mode="after")
+    def _chunks_make_a_stream(self) -> Self:
+        if self.streaming.chunk_ms and (reasons := self.encoder_needs_future):
+            raise ValueError(f"streaming.chunk_ms is set, but {' and '.join(reasons)}")
+        for size in (*self.streaming.chunk_ms, self.streaming.left_ms):
+            if size % self.frame_ms:
+                raise ValueError(
+                    f"streaming has {size} ms, which is no multiple of an output frame, "
+                    f"{self.frame_ms} ms"
+                )
+        return self

@@ -1,10 +1,21 @@
-"""The CTC head."""
+"""The CTC head. The other heads carry one too, as an aid to training."""
+
+from typing import NamedTuple
 
 import numpy as np
 from torch import Tensor, nn
 
 from kasr_cli.lang.units import BLANK_ID
 from kasr_cli.models.layers import valid_frames
+
+
+class Lesson(NamedTuple):
+    """What a head's loss is taken against."""
+
+    labels: Tensor  # [batch, most labels]
+    counts: Tensor  # [batch]
+    consistency: float = 0  # the weight of `disagreement`
+    warmth: float = 1  # how far the warm-up has come, from 0 to 1
 
 
 def frames_needed(labels: np.ndarray) -> int:
@@ -18,19 +29,37 @@ class CtcHead(nn.Module):
         self.projection = nn.Linear(width, units)
 
     def forward(self, frames: Tensor) -> Tensor:
-        """[batch, frames, width] to log-probabilities, [batch, frames, units]."""
+        """[..., width] to log-probabilities, [..., units]."""
         scores: Tensor = self.projection(frames)
-        return scores.float().log_softmax(dim=2)
+        return scores.float().log_softmax(dim=-1)
 
-    def loss(
-        self, frames: Tensor, lengths: Tensor, labels: Tensor, counts: Tensor, consistency: float
-    ) -> Tensor:
-        """The batch's summed loss. `labels` is [batch, most labels], and `counts` its lengths."""
+    def loss(self, frames: Tensor, lengths: Tensor, lesson: Lesson) -> Tensor:
+        """The batch's summed loss."""
         log_probs = self(frames)
         loss = nn.functional.ctc_loss(
-            log_probs.transpose(0, 1), labels, lengths, counts, BLANK_ID, "sum"
+            log_probs.transpose(0, 1), lesson.labels, lengths, lesson.counts, BLANK_ID, "sum"
         )
-        return loss + consistency * disagreement(log_probs, lengths) if consistency else loss
+        if lesson.consistency:
+            loss = loss + lesson.consistency * disagreement(log_probs, lengths)
+        return loss
+
+
+class HeadWithCtc(nn.Module):
+    """A head whose own loss is mixed with that of CTC on the same frames."""
+
+    def __init__(self, *, width: int, units: int, ctc_weight: float) -> None:
+        super().__init__()
+        self.ctc = CtcHead(width=width, units=units) if ctc_weight else None
+        self.ctc_weight = ctc_weight
+
+    def own_loss(self, frames: Tensor, lengths: Tensor, lesson: Lesson) -> Tensor:
+        raise NotImplementedError
+
+    def loss(self, frames: Tensor, lengths: Tensor, lesson: Lesson) -> Tensor:
+        loss = self.own_loss(frames, lengths, lesson)
+        if self.ctc is None:
+            return loss
+        return loss.lerp(self.ctc.loss(frames, lengths, lesson), self.ctc_weight)
 
 
 def disagreement(log_probs: Tensor, lengths: Tensor) -> Tensor:

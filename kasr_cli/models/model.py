@@ -6,10 +6,12 @@ from torch import Tensor, nn
 
 from kasr_cli.audio.kinds import FeatureKind
 from kasr_cli.models.attention import Chunking
-from kasr_cli.models.config import ModelConfig
+from kasr_cli.models.config import AttentionConfig, HeadConfig, ModelConfig, TransducerConfig
 from kasr_cli.models.conformer import Conformer, ConformerState
 from kasr_cli.models.ctc import CtcHead
+from kasr_cli.models.decoder import AttentionHead
 from kasr_cli.models.frontend import Frontend, FrontendState
+from kasr_cli.models.transducer import TransducerHead
 
 
 class Encoded(NamedTuple):
@@ -22,19 +24,34 @@ class State(NamedTuple):
     encoder: ConformerState
 
 
+def _make_head(
+    config: HeadConfig, *, width: int, units: int
+) -> CtcHead | TransducerHead | AttentionHead:
+    if isinstance(config, TransducerConfig):
+        return TransducerHead(config, width=width, units=units)
+    if isinstance(config, AttentionConfig):
+        return AttentionHead(config, width=width, units=units)
+    return CtcHead(width=width, units=units)
+
+
 class SpeechModel(nn.Module):
     def __init__(self, config: ModelConfig, features: FeatureKind, units: int) -> None:
         super().__init__()
         self.config = config
         self.features = features
         self.subsampling = config.frontend.subsampling
+        self.left_frames = config.streaming.left_ms // config.frame_ms
         self.frontend = Frontend(config.frontend, bins=features.size, width=config.encoder.width)
         self.encoder = Conformer(config.encoder)
-        self.head = CtcHead(width=self.encoder.output_width, units=units)
+        self.head = _make_head(config.head, width=self.encoder.output_width, units=units)
 
     @property
     def parameter_count(self) -> int:
         return sum(parameter.numel() for parameter in self.parameters())
+
+    def chunking(self, chunk_ms: int) -> Chunking:
+        """The mask under which a whole utterance is encoded as a stream of such chunks is."""
+        return Chunking(chunk_ms // self.config.frame_ms, self.left_frames)
 
     def initial_state(self, batch: int, cached: int = 0) -> State:
         """The state before any audio, with room for attention to keep `cached` output frames."""

@@ -13,9 +13,12 @@ from kasr_cli.corpora.cuts import as_cut, load_features, load_samples
 from kasr_cli.errors import UserError
 from kasr_cli.seeds import generator, uniform
 from kasr_cli.training.config import Config, FreshAugmentConfig
-from kasr_cli.training.distortions import spec_augment_mask, stretch, warp_frequencies
+from kasr_cli.training.distortions import silence, spec_augment_mask, stretch, warp_frequencies
 from kasr_cli.training.examples import Example
 from kasr_cli.training.sampler import padded_length, plan_batches
+
+# In frames: the longest silence before an utterance, and after it.
+_LONGEST_SILENCES = (50, 100)
 
 
 class Batch(NamedTuple):
@@ -56,7 +59,16 @@ class Epoch(Dataset[Batch | UserError]):
         speed = self._augmenter.speed(key) if self._augmenter else 1
         if self._augment.tempo:
             speed *= 1 + self._augment.tempo * (2 * uniform(self._seed, key, "tempo") - 1)
-        return max(example.fewest_frames, round(example.frames / speed))
+        speech = max(example.fewest_frames, round(example.frames / speed))
+        return speech + sum(self._silences(key))
+
+    def _silences(self, key: str) -> list[int]:
+        if (
+            not self._augment.silence
+            or uniform(self._seed, key, "silence") >= self._augment.silence
+        ):
+            return [0, 0]
+        return [round(most * uniform(self._seed, key, most)) for most in _LONGEST_SILENCES]
 
     def _load(self, index: int) -> np.ndarray:
         example = self._examples[index]
@@ -66,7 +78,13 @@ class Epoch(Dataset[Batch | UserError]):
             features = compute_features(samples, self._kind)
         else:
             features = load_features(example.row, self._kind)
-        return stretch(features, self._frames[index])
+        lengths = self._silences(key)
+        features = stretch(features, self._frames[index] - sum(lengths))
+        if not any(lengths):
+            return features
+        random = generator(self._seed, key, "silence")
+        before, after = (silence(frames, self._kind, random) for frames in lengths)
+        return np.concatenate([before[::-1], features, after])
 
     def _view(
         self, example: Example, features: np.ndarray, view: int

@@ -59,6 +59,7 @@ class FreshAugmentConfig(Settings):
     clean_epochs: NonNegativeInt = 0
     audio: AugmentConfig = AugmentConfig()
     tempo: float = Field(0, ge=0, le=0.5)
+    silence: float = Field(0, ge=0, le=1)
     frequency_warp: float = Field(0, ge=0, le=0.3)
     spec_augment: SpecAugmentConfig = SpecAugmentConfig()
     consistency: float = Field(0, ge=0)
@@ -75,4 +76,13 @@ class Config(Settings):
     def _warp_needs_frequencies(self) -> Self:
         if self.augment.frequency_warp and self.features is FeatureKind.MFCC:
             raise ValueError("MFCC has no frequency axis to warp. Set augment.frequency_warp to 0")
+        return self
+
+    @model_validator(mode="after")
+    def _consistency_needs_ctc(self) -> Self:
+        if self.augment.consistency and not self.model.has_ctc:
+            raise ValueError(
+                "augment.consistency is a loss on CTC's output. Set it to 0, "
+                "or model.head.ctc_weight above 0"
+            )
         return self

@@ -27,5 +27,5 @@ class DevSet:
         recognizer = Recognizer(TorchNetwork(model), self._units, model.features)
         durations = [row.duration for row in self.rows]
         heard = recognizer.recognize_all(durations, self._features.__getitem__)
-        counts = (character_errors(self._references[index], text) for index, text in heard)
+        counts = (character_errors(self._references[at], best.text) for at, (best, *_) in heard)
         return sum(counts, ErrorCount()).rate

@@ -1,7 +1,10 @@
 """Augmentation of features, [frames, bins]. It costs far less than augmentation of audio."""
 
 import numpy as np
+from scipy.signal import lfilter
 
+from kasr_cli.audio.features import HOP, compute_features
+from kasr_cli.audio.kinds import FeatureKind
 from kasr_cli.training.config import SpecAugmentConfig
 
 # The warp's knots, and how far each moves together with the others and by itself, as shares of
@@ -10,11 +13,22 @@ _KNOTS = np.array([0, 0.1, 0.38, 0.7, 1])
 _SHARED_SHIFT = np.array([0, 0.22, 0.38, 0.44, 0])
 _OWN_SHIFT = np.array([0, 0.15, 0.15, 0.15, 0])
 _LARGEST_TIME_MASK_SHARE = 0.2
+_SILENCE_DECIBELS = (-90, -35)
 
 
 def stretch(features: np.ndarray, frames: int) -> np.ndarray:
     """Change the tempo and keep the pitch, by dropping or repeating frames."""
     return np.asarray(features[np.linspace(0, len(features) - 1, frames).round().astype(int)])
+
+
+def silence(frames: int, kind: FeatureKind, random: np.random.Generator) -> np.ndarray:
+    """What may follow speech in a stream: hiss or rumble, and then the zeros of a flush."""
+    if not frames:
+        return np.zeros((0, kind.size), np.float32)
+    noise = lfilter([1], [1, -(random.random() ** 0.3)], random.normal(size=frames * HOP))
+    noise *= 10 ** (random.uniform(*_SILENCE_DECIBELS) / 20) / noise.std()
+    noise[max(0, round(random.uniform(-0.5, 1.5) * len(noise))) :] = 0
+    return compute_features(noise, kind)
 
 
 def warp_frequencies(features: np.ndarray, most: float, random: np.random.Generator) -> np.ndarray:

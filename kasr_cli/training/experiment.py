@@ -98,7 +98,7 @@ class Experiment:
         changes = [
             f"{key} was {old[key]} and is now {value}"
             for key, value in new.items()
-            if old[key] != value and not key.startswith(free)
+            if old.get(key, value) != value and not key.startswith(free)
         ]
         changes += [f"{name} differs" for name in inputs if old_inputs.get(name) != inputs[name]]
         if changes:

@@ -9,6 +9,7 @@ from torch.utils.tensorboard import SummaryWriter
 from kasr_cli.audio.augmenter import Augmenter
 from kasr_cli.console import log, progress, some_of
 from kasr_cli.errors import UserError
+from kasr_cli.models.ctc import Lesson
 from kasr_cli.models.device import has_native_bfloat16
 from kasr_cli.models.folder import copy_weights
 from kasr_cli.models.model import SpeechModel
@@ -21,6 +22,7 @@ from kasr_cli.training.dev import DevSet
 from kasr_cli.training.examples import Example
 from kasr_cli.training.experiment import Experiment
 from kasr_cli.training.optimizers import learning_rate, make_optimizers
+from kasr_cli.training.sampler import draw_chunk_ms
 
 _STEPS_PER_LOG = 20
 _MOST_BAD_STEPS_IN_A_ROW = 10
@@ -137,17 +139,21 @@ class Trainer:
     def _step(self, batch: Batch, rate: float, consistency: float) -> float | None:
         """One update, and its loss for each label; None if it had to be skipped."""
         # Dropout follows from the step, so a checkpoint needs no generator state.
-        torch.manual_seed(seed_of(self._settings.seed, self.progress.step))
-        model = self._model
+        model, settings, step = self._model, self._settings, self.progress.step
+        torch.manual_seed(seed_of(settings.seed, step))
+        chunk_ms = draw_chunk_ms(model.config.streaming, settings.seed, step)
+        chunking = model.chunking(chunk_ms) if chunk_ms else None
+        warmth = min(1, step / settings.warmup_steps)
+        lesson = Lesson(batch.labels, batch.label_lengths, consistency, warmth)
         with torch.autocast(self._device.type, torch.bfloat16, self._dtype is torch.bfloat16):
-            encoded, _ = model.encode(batch.features, batch.lengths, masked=batch.masked)
-            loss = model.head.loss(*encoded, batch.labels, batch.label_lengths, consistency)
+            encoded, _ = model.encode(
+                batch.features, batch.lengths, chunking=chunking, masked=batch.masked
+            )
+            loss = model.head.loss(*encoded, lesson)
         loss = loss / batch.label_lengths.sum().clamp(min=1)
         model.zero_grad()
         torch.autograd.backward(loss)
-        norm = torch.nn.utils.clip_grad_norm_(
-            model.parameters(), self._settings.clip_norm, foreach=True
-        )
+        norm = torch.nn.utils.clip_grad_norm_(model.parameters(), settings.clip_norm, foreach=True)
         if not torch.isfinite(loss + norm):
             self._skip(batch)
             return None

@@ -1,5 +1,6 @@
 """Optimisers, and the learning rate as a function of the step."""
 
+import re
 from typing import Any
 
 import torch
@@ -12,6 +13,8 @@ from kasr_cli.training.muon import Muon
 _BETAS = (0.9, 0.98)
 # An epoch's batch count varies a little, so the last steps may lie past the planned end.
 _LINEAR_FLOOR = 0.01
+# The layers that score units. Muon would move a rare unit's weights as far as a common one's.
+_TO_UNITS = re.compile(r"head\..*(projection|output)")
 
 
 def learning_rate(config: TrainingConfig, step: int, total_steps: int) -> float:
@@ -36,8 +39,8 @@ def make_optimizers(
     if config.optimizer == "muon":
         hidden = [
             weight
-            for module in (*model.frontend.modules(), *model.encoder.modules())
-            if isinstance(module, nn.Linear | nn.LSTM)
+            for name, module in model.named_modules()
+            if isinstance(module, nn.Linear | nn.LSTM) and not _TO_UNITS.fullmatch(name)
             for weight in module.parameters()
             if weight.ndim == 2
         ]

@@ -1,9 +1,10 @@
-"""Grouping utterances into batches by their padded duration."""
+"""What a step trains on: a batch of utterances of like duration, and a chunk size."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
 
+from kasr_cli.models.config import StreamingConfig
 from kasr_cli.seeds import generator
 
 
@@ -33,3 +34,11 @@ def plan_batches(frames: Sequence[int], budget: int, seed: int, epoch: int) -> l
             batches[-1].append(index)
             room -= 1
     return [batches[number] for number in random.permutation(len(batches))]
+
+
+def draw_chunk_ms(config: StreamingConfig, seed: int, step: int) -> int | None:
+    """None stands for whole utterances."""
+    random = generator(seed, step, "chunk")
+    if not config.chunk_ms or random.random() < config.whole_share:
+        return None
+    return int(random.choice(config.chunk_ms))

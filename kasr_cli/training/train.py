@@ -15,6 +15,7 @@ from kasr_cli.lang.units import Units
 from kasr_cli.models.description import TrainingSummary, read_description
 from kasr_cli.models.device import choose_device
 from kasr_cli.models.folder import copy_weights, save_model
+from kasr_cli.models.libraries import check_loss_library
 from kasr_cli.models.model import SpeechModel
 from kasr_cli.seeds import seed_of
 from kasr_cli.stamps import digest
@@ -29,6 +30,7 @@ from kasr_cli.training.loop import Trainer
 def train(
     config: Config, folder: Path, manifests: Sequence[Path], dev_manifest: Path, lang: Path
 ) -> None:
+    check_loss_library(config.model.head)
     units = load_units(lang)
     examples, skipped = read_examples(manifests, units, config)
     dev = DevSet(dev_manifest, units, config.features)

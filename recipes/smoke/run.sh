@@ -11,6 +11,8 @@ work=$here/work           # the folder for all that the stages write
 config=conf/default.yaml  # the training config
 exp=                      # the experiment's folder; exp/<config> under --work by default
 jobs=                     # processes for stages 1 to 3; one a core by default
+method=                   # the search of stage 6, such as beam; the model's own by default
+chunk_ms=                 # stage 6 streams each utterance in such chunks, such as 320
 
 glue=$here/local
 [[ -f $glue/stages.sh ]] || glue=$here/../../local

@@ -42,6 +42,10 @@ def test_ksponspeech_from_a_copy_stopping_and_going_on(kasr, tmp_path):
     assert run(recipe / "run.sh", "--stage", 7, cwd="/").returncode == 0
     assert stale.read_text("utf-8").startswith("KsponSpeech_620001")
 
+    streamed = run(recipe / "run.sh", "--stage=6", "--method=beam", "--chunk-ms=320", cwd="/")
+    assert streamed.returncode == 0, streamed.stderr
+    assert (recipe / "work/exp/edge/score/dev_beam_320ms.json").exists()
+
 
 @pytest.mark.parametrize(
     ("recipe", "arguments", "message"),
@@ -53,6 +57,8 @@ def test_ksponspeech_from_a_copy_stopping_and_going_on(kasr, tmp_path):
         ("smoke", "--stage 3 --stop-stage 2", "comes after"),
         ("smoke", "--config gone.yaml", "gone.yaml is missing"),
         ("smoke", "--set training.epocs=1", "unknown key training.epocs"),
+        ("smoke", "--method best", "--method takes"),
+        ("smoke", "--chunk-ms 320ms", "whole number"),
         ("smoke", "--stage 2", "Stage 1 makes it"),
         ("smoke", "--stage 6", "Stage 5 makes it"),
         ("smoke", "--stage=7", "Stage 6 makes it"),
@@ -100,7 +106,18 @@ def test_the_edge_config_can_be_streamed_and_exported(kasr):
     frontend, encoder = config.model.frontend, config.model.encoder
     assert config.recipe.units in ("syllable", "bpe")
     assert (frontend.normalization, frontend.subsampling) == ("global", 4)
-    assert (encoder.positions, encoder.causal) == ("relative", True)
+    assert encoder.positions == "relative"
+    assert config.model.encoder_needs_future == []
+
+
+@pytest.mark.parametrize("recipe", ["smoke", "pansori", "ksponspeech"])
+def test_every_recipe_has_a_streaming_transducer_and_an_attention_model(recipe):
+    transducer, attention = (
+        load_settings(Config, ROOT / f"recipes/{recipe}/conf/{name}.yaml").model
+        for name in ("transducer", "attention")
+    )
+    assert (transducer.head.type, attention.head.type) == ("transducer", "attention")
+    assert transducer.streaming.chunk_ms == (160, 320, 640)
 
 
 @pytest.mark.parametrize("table", ["text", "utt2spk"])

@@ -1,20 +1,24 @@
+from collections import Counter
+
 import numpy as np
 import pytest
 import torch
 
 from kasr_cli.audio.augmenter import Augmenter
 from kasr_cli.lang.folder import load_units
+from kasr_cli.models.config import StreamingConfig
 from kasr_cli.training.batches import Epoch
 from kasr_cli.training.config import Config, SpecAugmentConfig
 from kasr_cli.training.distortions import spec_augment_mask, warp_frequencies
 from kasr_cli.training.examples import read_examples
-from kasr_cli.training.sampler import padded_length, plan_batches
+from kasr_cli.training.sampler import draw_chunk_ms, padded_length, plan_batches
 
 AUGMENTATIONS = [
     {"audio": {"white": True, "speed": [0.9, 1.1]}},
     {"tempo": 0.3},
     {"frequency_warp": 0.1},
     {"spec_augment": {"frequency_masks": 3, "time_masks_per_second": 2}},
+    {"silence": 1},
 ]
 
 
@@ -52,6 +56,20 @@ def test_augmentation_follows_from_seed_epoch_and_id(small, augment):
 def test_clean_epochs_come_first(small):
     augment = {"clean_epochs": 1, **AUGMENTATIONS[0], **AUGMENTATIONS[3]}
     assert heard(small, 1, augment) == heard(small, 1, {}) != heard(small, 2, augment)
+
+
+def test_silence_goes_around_the_speech_and_leaves_it_as_it_is(small):
+    clean, padded = heard(small, 1, {}), heard(small, 1, {"silence": 1})
+    for name, speech in clean.items():
+        start = next(at for at in range(51) if padded[name][at : at + len(speech)] == speech)
+        assert 0 <= len(padded[name]) - start - len(speech) <= 100
+
+
+def test_chunk_sizes_are_drawn_in_their_shares():
+    config = StreamingConfig(chunk_ms=[160, 640], whole_share=0.2)
+    drawn = Counter(draw_chunk_ms(config, 0, step) for step in range(2000))
+    assert drawn == pytest.approx({None: 400, 160: 800, 640: 800}, abs=70)
+    assert {draw_chunk_ms(StreamingConfig(), 0, step) for step in range(20)} == {None}
 
 
 def test_no_speed_makes_an_utterance_too_short_for_its_labels(small):

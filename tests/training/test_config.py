@@ -21,6 +21,15 @@ from tests.helpers import write
         ("model:\n  frontend: {subsampling: 8}\n", "3 numbers in channels"),
         ("features: mfcc\naugment: {frequency_warp: 0.1}\n", "MFCC"),
         ("", "holds no"),
+        ("model:\n  head:\n    type: rnnt\n", "yaml:2: .*one of ctc, transducer, attention"),
+        ("model:\n  head: transducer\n", r"yaml:2: model\.head is a section"),
+        ("model:\n  head:\n    joint: add\n", r"yaml:3: .* for model\.head\.type transducer"),
+        ("model:\n  head:\n    type: transducer\n    los: 1\n", r"yaml:4: .*model\.head\.loss\?"),
+        ("model:\n  head:\n    type: attention\n    layers: 0\n", r"yaml:4: model\.head\.layers"),
+        ("model:\n  head: {type: attention, width: 30}\n", "yaml:2: .*multiple of heads"),
+        ("model:\n  streaming: {chunk_ms: 320}\n", "causal must be true"),
+        ("model: {encoder: {causal: true}, streaming: {chunk_ms: 100}}", "100 ms.* 40 ms"),
+        ("model: {head: {type: attention, ctc_weight: 0}}\naugment: {consistency: 1}", "on CTC"),
     ],
 )
 def test_a_mistake_is_named_with_its_line(tmp_path, text, message):

@@ -1,4 +1,4 @@
-# About 15M parameters, and no part that needs the future but attention, which takes a chunk mask.
+# A streaming CTC model of about 15M parameters.
 recipe:
   units: syllable
   copies: 1
@@ -13,6 +13,7 @@ model:
     kernel: 15
     causal: true
     lstm: {width: 512, residual: true} # DHU
+  streaming: {chunk_ms: [160, 320, 640], left_ms: 2560}
 training:
   epochs: 30
   batch_seconds: 600
@@ -22,4 +23,5 @@ training:
   warmup_steps: 5000
   average: 5
 augment:
+  silence: 0.2
   spec_augment: {frequency_masks: 2, frequency_width: 20, time_masks_per_second: 0.5, time_width: 30}

@@ -1,0 +1,50 @@
+"""Telling sound from silence in a stream.
+
+Silence is a steady level, however high: speech rises far above the dips between its syllables, and
+a room's hiss or hum does not. So no threshold depends on the microphone's gain.
+"""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from kasr_cli.audio.features import FRAME_SHIFT
+
+# Bands of 250 Hz, from 125 Hz up. Each has its own floor, so noise in one hides no other.
+_FIRST_BIN, _BANDS, _BAND_BINS = 4, 16, 8
+_SMOOTHED_FRAMES = 5
+_FLOOR_FRAMES = round(2 / FRAME_SHIFT)
+# Power over its floor, averaged over the bands. Steady noise stays under about 3.
+_RISE = 3.5
+# A band's power for noise that moves 16-bit samples by about one step.
+_FAINTEST = 1e-6
+
+
+class SilenceDetector:
+    """Frames count from the start of the stream."""
+
+    def __init__(self) -> None:
+        self._powers = np.zeros((0, _BANDS))
+        self._loud = np.zeros(0, int)
+        self.frames = 0
+        self.sound_end = 0
+        """The frame after the latest sound."""
+
+    def hear(self, spectra: np.ndarray) -> None:
+        """Take the next power spectra, [frames, FFT bins]."""
+        bins = spectra[:, _FIRST_BIN : _FIRST_BIN + _BANDS * _BAND_BINS]
+        fresh = bins.reshape(-1, _BANDS, _BAND_BINS).sum(axis=2) + _FAINTEST
+        self._powers = np.concatenate([self._powers[-_FLOOR_FRAMES:], fresh])
+        self.frames += len(fresh)
+        if len(self._powers) < _SMOOTHED_FRAMES:
+            return
+        levels = sliding_window_view(self._powers, _SMOOTHED_FRAMES, axis=0).mean(axis=2)
+        # Earlier frames are judged again: speech at a stream's very start shows only at a dip.
+        rises = (levels / levels.min(axis=0)).mean(axis=1)
+        self._loud = (rises > _RISE).nonzero()[0] + self.frames - len(levels)
+        if len(self._loud):
+            self.sound_end = max(self.sound_end, int(self._loud[-1]) + 1)
+
+    def first_sound(self, since: int) -> int | None:
+        """The first frame of sound from that one on, among those of the last two seconds."""
+        later = self._loud[self._loud >= since]
+        return max(since, int(later[0]) - _SMOOTHED_FRAMES // 2) if len(later) else None

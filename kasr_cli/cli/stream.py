@@ -1,0 +1,125 @@
+import json
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from io import BufferedIOBase
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, cast
+
+from typer import Argument, Exit, Option
+
+from kasr_cli.cli.options import Beam, MaxSymbols, Model, SearchMethod, chunk_option
+from kasr_cli.errors import UserError
+from kasr_cli.interrupts import Interruptible
+from kasr_cli.search.options import SearchOptions
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from kasr_cli.runtime.stream import Event
+
+
+def stream(
+    model: Model,
+    audio: Annotated[
+        Path | None,
+        Argument(metavar="[AUDIO|-]", help="An audio file, or - for raw 16 kHz mono s16le."),
+    ] = None,
+    mic: Annotated[bool, Option("--mic", help="Listen to the microphone.")] = False,
+    mic_device: Annotated[
+        str | None, Option(metavar="NAME", help="The input for --mic: a number or part of a name.")
+    ] = None,
+    as_json: Annotated[bool, Option("--json", help="Print a JSON object for each event.")] = False,
+    chunk_ms: Annotated[int | None, chunk_option("The audio for a step.  [default: 320]")] = None,
+    silence: Annotated[
+        float,
+        Option(
+            min=0.2,
+            max=10,
+            metavar="SECONDS",
+            help="The pause that ends an utterance.",
+        ),
+    ] = 0.8,
+    method: SearchMethod = None,
+    beam: Beam = None,
+    max_symbols: MaxSymbols = None,
+    threads: Annotated[int, Option(min=1, max=256, metavar="N", help="CPU threads.")] = 1,
+) -> None:
+    """Recognise audio as it comes, and print a line for each utterance."""
+    from kasr_cli.models.description import read_description
+
+    blocks = _source(audio, mic, mic_device)
+    chunk_ms = chunk_ms or read_description(model).model.streaming.usual_chunk_ms
+
+    import torch
+
+    from kasr_cli.models.backend import load_recognizer
+    from kasr_cli.runtime.stream import Stream
+
+    torch.set_num_threads(threads)
+    options = SearchOptions(method, beam, max_symbols)
+    listener = Stream(load_recognizer(model, options, chunk_ms), silence)
+    with _display(as_json) as show, Interruptible(blocks) as source:
+        try:
+            for samples in source:
+                show(listener.accept(samples))
+        except UserError:
+            # What was heard before the file broke, or the microphone went, is still given.
+            show(listener.finish())
+            raise
+        show(listener.finish())
+    # Ctrl-C is how a microphone's stream is meant to end.
+    if source.signal and not (mic and source.signal == signal.SIGINT):
+        raise Exit(128 + source.signal)
+
+
+def _source(audio: Path | None, mic: bool, mic_device: str | None) -> Iterator["np.ndarray"]:
+    from kasr_cli.audio.loading import probe, read_blocks
+    from kasr_cli.audio.sources import read_microphone, read_pcm
+
+    if mic == (audio is not None):
+        raise UserError("Give one source: an audio file, - for standard input, or --mic.")
+    if audio is None:
+        return read_microphone(mic_device)
+    if mic_device is not None:
+        raise UserError("--mic-device is for --mic.")
+    if str(audio) != "-":
+        probe(audio)
+        return read_blocks(audio)
+    if sys.stdin is None or sys.stdin.isatty():
+        raise UserError("`-` reads raw audio from a pipe, and there is none. To speak, use --mic.")
+    return read_pcm(cast(BufferedIOBase, sys.stdin.buffer))
+
+
+@contextmanager
+def _display(as_json: bool) -> Iterator[Callable[[list["Event"]], None]]:
+    """Final text gets a line. On a terminal, partial text is rewritten in place below it."""
+    from rich.console import Console
+    from rich.live import Live
+    from rich.text import Text
+
+    console = Console(force_terminal=sys.stdout.isatty() and not as_json)
+    live = Live(
+        console=console,
+        auto_refresh=False,
+        transient=True,
+        redirect_stdout=False,
+        redirect_stderr=False,
+    )
+
+    def show(events: list["Event"]) -> None:
+        for event in events:
+            if as_json:
+                print(json.dumps(event._asdict(), ensure_ascii=False), flush=True)
+                continue
+            if live.is_started:
+                live.update(Text("" if event.final else event.text, "dim"), refresh=True)
+            if event.final and event.text:
+                console.print(Text(event.text), soft_wrap=True)
+
+    if console.is_interactive:
+        with live:
+            yield show
+    else:
+        yield show

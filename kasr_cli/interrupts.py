@@ -1,0 +1,51 @@
+"""Letting Ctrl-C end a loop between two rounds, so that its work can be finished."""
+
+import signal
+from collections.abc import Iterator
+from typing import Generic, Self, TypeVar
+
+Item = TypeVar("Item")
+
+
+class _Interrupted(BaseException):
+    pass
+
+
+class Interruptible(Generic[Item]):
+    """Items until they run out, or until SIGINT or SIGTERM. Only the wait for one is cut short."""
+
+    def __init__(self, items: Iterator[Item]) -> None:
+        self._items = items
+        self._waiting = False
+        self.signal = 0
+
+    def __enter__(self) -> Self:
+        stops = (signal.SIGINT, signal.SIGTERM)
+        self._handlers = {stop: signal.signal(stop, self._interrupt) for stop in stops}
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for stop, handler in self._handlers.items():
+            signal.signal(stop, handler)
+
+    def _interrupt(self, number: int, _: object) -> None:
+        self.signal = number
+        if self._waiting:
+            self._waiting = False
+            raise _Interrupted
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> Item:
+        try:
+            self._waiting = True
+            if not self.signal:
+                item = next(self._items)
+                self._waiting = False
+                return item
+        except _Interrupted:
+            pass
+        finally:
+            self._waiting = False
+        raise StopIteration

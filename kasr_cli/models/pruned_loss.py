@@ -1,0 +1,74 @@
+"""The pruned RNN-T loss (Kuang et al., 2022), from k2.
+
+This file imports nothing of kasr and runs on Python 3.9, where `make test-k2` has a real k2.
+"""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor, nn
+
+_BLANK_ID = 0
+# The share of the simple loss that the prediction network must explain alone.
+_PREDICTOR_ONLY = 0.25
+
+
+class PrunedLoss(nn.Module):
+    """A simple joint finds a band of likely alignments, and the real one runs only inside it."""
+
+    def __init__(self, *, width: int, units: int, monotonic: bool, band: int) -> None:
+        super().__init__()
+        self.heard_output = nn.Linear(width, units)
+        self.predicted_output = nn.Linear(width, units)
+        self.kind = "modified" if monotonic else "regular"
+        self.band = band
+
+    def forward(
+        self,
+        joint: Callable[[Tensor, Tensor], Tensor],
+        heard: Tensor,  # [batch, frames, width]
+        predicted: Tensor,  # [batch, labels + 1, width]
+        lengths: Tensor,
+        labels: Tensor,  # [batch, labels]
+        counts: Tensor,
+        warmth: float,
+    ) -> Tensor:
+        """The batch's summed loss. An untrained band is wrong, so it counts little at first."""
+        simple, pruned = self.both(joint, heard, predicted, lengths, labels, counts)
+        return (1 - 0.5 * warmth) * simple + (0.1 + 0.9 * warmth) * pruned
+
+    def both(
+        self,
+        joint: Callable[[Tensor, Tensor], Tensor],
+        heard: Tensor,
+        predicted: Tensor,
+        lengths: Tensor,
+        labels: Tensor,
+        counts: Tensor,
+    ) -> tuple[Tensor, Tensor]:
+        """The simple joint's loss over all alignments, and the real one's within the band."""
+        import k2
+
+        starts = torch.zeros_like(lengths)
+        boundary = torch.stack([starts, starts, counts, lengths], dim=1)
+        lattice = {
+            "symbols": labels,
+            "termination_symbol": _BLANK_ID,
+            "boundary": boundary,
+            "rnnt_type": self.kind,
+            "reduction": "sum",
+        }
+        by_frame, by_label = self.heard_output(heard), self.predicted_output(predicted)
+        with torch.autocast(heard.device.type, enabled=False):
+            simple, occupancies = k2.rnnt_loss_smoothed(
+                lm=by_label.float(),
+                am=by_frame.float(),
+                lm_only_scale=_PREDICTOR_ONLY,
+                am_only_scale=0.0,
+                return_grad=True,
+                **lattice,
+            )
+        ranges = k2.get_rnnt_prune_ranges(*occupancies, boundary, self.band)
+        scores = joint(*k2.do_rnnt_pruning(heard, predicted, ranges))
+        with torch.autocast(heard.device.type, enabled=False):
+            return simple, k2.rnnt_loss_pruned(scores.float(), ranges=ranges, **lattice)

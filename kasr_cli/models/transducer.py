@@ -1,0 +1,108 @@
+"""The Transducer head (Graves, 2012): a prediction network and a joint network."""
+
+import torch
+from torch import Tensor, nn
+
+from kasr_cli.lang.units import BLANK_ID
+from kasr_cli.models.config import TransducerConfig
+from kasr_cli.models.ctc import HeadWithCtc, Lesson
+from kasr_cli.models.exact_loss import ExactLoss
+from kasr_cli.models.layers import Dropout
+from kasr_cli.models.pruned_loss import PrunedLoss
+
+_NO_LABEL = -1  # as sherpa-onnx fills the context before the start
+
+
+class StatelessPredictor(nn.Module):
+    """Sees only the last `context` labels. Its state is all but the oldest of them."""
+
+    def __init__(self, *, units: int, width: int, context: int) -> None:
+        super().__init__()
+        self.context = context
+        self.embedding = nn.Embedding(units, width)
+        self.mix = nn.Linear(context * width, width)
+
+    def initial_state(self, batch: int) -> Tensor:
+        return torch.full((batch, self.context - 1), _NO_LABEL, device=self.mix.weight.device)
+
+    def forward(self, labels: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+        """[batch, labels] to [batch, labels, width]."""
+        known = torch.cat([state, labels], dim=1)
+        contexts = known.unfold(1, self.context, 1)
+        x = self.embedding(contexts.clamp(min=0)) * (contexts != _NO_LABEL)[..., None]
+        return self.mix(x.flatten(2)).relu(), known[:, labels.shape[1] :]
+
+
+class LstmPredictor(nn.Module):
+    """Sees every label so far. Its state is [batch, 2, width]: the output and the cells."""
+
+    def __init__(self, *, units: int, width: int) -> None:
+        super().__init__()
+        self.embedding = nn.Embedding(units, width)
+        self.lstm = nn.LSTM(width, width, batch_first=True)
+
+    def initial_state(self, batch: int) -> Tensor:
+        return self.embedding.weight.new_zeros(batch, 2, self.lstm.hidden_size)
+
+    def forward(self, labels: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+        """[batch, labels] to [batch, labels, width]."""
+        starts = state.transpose(0, 1).contiguous().split(1)
+        # Not every device has a bfloat16 LSTM.
+        with torch.autocast(labels.device.type, enabled=False):
+            output, ends = self.lstm(self.embedding(labels), starts)
+        return output, torch.cat(ends).transpose(0, 1)
+
+
+class Joint(nn.Module):
+    def __init__(self, *, width: int, units: int, concatenate: bool) -> None:
+        super().__init__()
+        self.mix = nn.Linear(2 * width, width) if concatenate else None
+        self.output = nn.Linear(width, units)
+
+    def forward(self, heard: Tensor, predicted: Tensor) -> Tensor:
+        """Two [..., width] to the units' scores, [..., units]."""
+        if self.mix is None:
+            x = heard + predicted
+        else:
+            x = self.mix(torch.cat(torch.broadcast_tensors(heard, predicted), dim=-1))
+        scores: Tensor = self.output(x.tanh())
+        return scores
+
+
+class TransducerHead(HeadWithCtc):
+    def __init__(self, config: TransducerConfig, *, width: int, units: int) -> None:
+        super().__init__(width=width, units=units, ctc_weight=config.ctc_weight)
+        predictor = config.predictor
+        self.predictor = (
+            LstmPredictor(units=units, width=predictor.width)
+            if predictor.type == "lstm"
+            else StatelessPredictor(units=units, width=predictor.width, context=predictor.context)
+        )
+        self.dropout = Dropout(config.dropout)
+        self.from_encoder = nn.Linear(width, config.width)
+        self.from_predictor = nn.Linear(predictor.width, config.width)
+        self.joint = Joint(
+            width=config.width, units=units, concatenate=config.joint == "concatenate"
+        )
+        monotonic = config.alignments == "monotonic"
+        self.criterion = (
+            PrunedLoss(
+                width=config.width, units=units, monotonic=monotonic, band=config.prune_range
+            )
+            if config.loss == "pruned"
+            else ExactLoss(width=config.width, units=units, monotonic=monotonic)
+        )
+
+    def predict(self, labels: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+        """The joint's input after each of [batch, labels]. A text's first label is the blank."""
+        x, state = self.predictor(labels, state)
+        return self.from_predictor(self.dropout(x)), state
+
+    def own_loss(self, frames: Tensor, lengths: Tensor, lesson: Lesson) -> Tensor:
+        labels = nn.functional.pad(lesson.labels, (1, 0), value=BLANK_ID)
+        predicted, _ = self.predict(labels, self.predictor.initial_state(len(labels)))
+        inputs = (self.joint, self.from_encoder(frames), predicted)
+        targets = (lengths, lesson.labels, lesson.counts)
+        if isinstance(self.criterion, PrunedLoss):
+            return self.criterion.forward(*inputs, *targets, lesson.warmth)
+        return self.criterion.forward(*inputs, *targets)

@@ -1,0 +1,119 @@
+"""Endless audio to utterances. Each starts the model afresh, as each did in training."""
+
+import math
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from kasr_cli.audio.features import FRAME_SHIFT, SpectrumStream, features_of
+from kasr_cli.audio.silence import SilenceDetector
+from kasr_cli.errors import UserError
+from kasr_cli.runtime.recognizer import Recognizer
+from kasr_cli.runtime.utterance import LAG_FRAMES, Utterance
+from kasr_cli.search.choice import is_incremental
+
+# A search's work grows with its text, so this bounds it.
+_LONGEST_FRAMES = round(30 / FRAME_SHIFT)
+
+
+class Event(NamedTuple):
+    """An utterance's text so far, or with `final`, for good. Times are in seconds."""
+
+    text: str
+    final: bool
+    start: float
+    end: float
+
+
+@dataclass
+class _Heard:
+    """The utterance in hand. Frames count from the start of the stream."""
+
+    utterance: Utterance
+    start: int
+    changed: int  # when its labels last changed
+    labels: tuple[int, ...] = ()
+    shown: str = ""
+
+
+class Stream:
+    def __init__(self, recognizer: Recognizer, silence_seconds: float) -> None:
+        if not is_incremental(recognizer.network.heads, recognizer.options):
+            other = (
+                " Use its CTC head: --method ctc-greedy." if recognizer.network.heads.ctc else ""
+            )
+            raise UserError(
+                f"This model cannot stream: its attention decoder needs the whole utterance.{other}"
+            )
+        self._recognizer = recognizer
+        self._pause = silence_seconds / FRAME_SHIFT
+        self._spectra = SpectrumStream(recognizer.chunk_frames)
+        self._detector = SilenceDetector()
+        # The latest chunks that no text has come from: a word starts before it is loud.
+        self._lead: deque[np.ndarray] = deque(
+            maxlen=1 + math.ceil(LAG_FRAMES / recognizer.chunk_frames)
+        )
+        self._heard: _Heard | None = None
+
+    def accept(self, samples: np.ndarray) -> list[Event]:
+        """Take any number of 16 kHz samples."""
+        return list(self._run(self._spectra.accept(samples)))
+
+    def finish(self) -> list[Event]:
+        """The audio has ended."""
+        events = list(self._run(self._spectra.finish()))
+        if self._heard:
+            events += self._end(self._heard, flush=True)
+        return events
+
+    def _run(self, chunks: Iterable[np.ndarray]) -> Iterator[Event]:
+        for spectra in chunks:
+            self._detector.hear(spectra)
+            self._lead.append(features_of(spectra, self._recognizer.features))
+            if self._heard:
+                self._heard.utterance.accept(self._lead[-1])
+            else:
+                self._heard = self._begin()
+            if self._heard:
+                yield from self._report(self._heard)
+
+    def _begin(self) -> _Heard | None:
+        now = self._detector.frames
+        start = self._detector.first_sound(now - sum(map(len, self._lead)))
+        if start is None:
+            return None
+        utterance = self._recognizer.start_utterance()
+        utterance.accept(np.concatenate(self._lead))
+        return _Heard(utterance, start, changed=now)
+
+    def _report(self, heard: _Heard) -> Iterator[Event]:
+        now, search = self._detector.frames, heard.utterance.search
+        if (labels := search.hypotheses()[0].labels) != heard.labels:
+            heard.labels, heard.changed = labels, now
+            self._lead.clear()
+            if (text := self._recognizer.results(search)[0].text) != heard.shown:
+                heard.shown = text
+                yield self._event(heard, text, final=False)
+        # In its second half, an ever shorter pause ends a long utterance, so few words are cut.
+        pause = self._pause * min(1, 2 * (1 - (now - heard.start) / _LONGEST_FRAMES))
+        if now - self._detector.sound_end >= pause:
+            yield from self._end(heard, flush=True)
+        elif heard.labels and now - heard.changed >= self._pause + LAG_FRAMES:
+            # A noisy room is never silent. A word may be starting, which is left to the next one.
+            yield from self._end(heard, flush=False)
+
+    def _end(self, heard: _Heard, *, flush: bool) -> Iterator[Event]:
+        self._heard = None
+        if flush:
+            heard.utterance.flush()
+            self._lead.clear()
+        text = self._recognizer.results(heard.utterance.search)[0].text
+        if text or heard.shown:
+            yield self._event(heard, text, final=True, latest=None if flush else heard.changed)
+
+    def _event(self, heard: _Heard, text: str, *, final: bool, latest: int | None = None) -> Event:
+        end = min(self._detector.sound_end, latest or self._detector.frames)
+        return Event(text, final, round(heard.start * FRAME_SHIFT, 2), round(end * FRAME_SHIFT, 2))

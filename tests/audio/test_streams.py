@@ -1,0 +1,49 @@
+import numpy as np
+import pytest
+import soxr
+
+from kasr_cli.audio.features import SpectrumStream, compute_features, features_of
+from kasr_cli.audio.kinds import FeatureKind
+from kasr_cli.audio.loading import load_audio, read_blocks
+from kasr_cli.audio.silence import SilenceDetector
+from tests.helpers import RATE, hiss, speech, write_audio
+
+
+def spectra(samples, chunk_frames, cuts=()):
+    stream = SpectrumStream(chunk_frames)
+    chunks = [chunk for piece in np.split(samples, cuts) for chunk in stream.accept(piece)]
+    return [*chunks, *stream.finish()]
+
+
+@pytest.mark.parametrize("kind", FeatureKind)
+def test_streamed_features_are_the_whole_signals(kind):
+    random = np.random.default_rng(0)
+    for length in [*range(0, 1700, 40), 79, 119, 759, 761, *random.integers(2000, 9000, size=20)]:
+        samples = hiss()[:length]
+        chunks = spectra(samples, 4, np.sort(random.integers(0, length + 1, size=6)))
+        assert all(len(chunk) == 4 for chunk in chunks[:-1])
+        streamed = np.concatenate(
+            [np.zeros((0, kind.size)), *(features_of(x, kind) for x in chunks)]
+        )
+        np.testing.assert_allclose(streamed, compute_features(samples, kind), atol=1e-4)
+
+
+@pytest.mark.parametrize(("name", "rate"), [("a.wav", 16000), ("a.flac", 44100), ("a.mp3", 8000)])
+def test_a_files_blocks_are_its_samples(tmp_path, name, rate):
+    samples = soxr.resample(speech(), RATE, rate)
+    path = write_audio(tmp_path / name, np.stack([samples, samples / 2], 1), rate)
+    np.testing.assert_allclose(np.concatenate(list(read_blocks(path))), load_audio(path), atol=1e-4)
+
+
+@pytest.mark.parametrize("gain", [1, 0.01])
+@pytest.mark.parametrize("snr", [40, 10, 0])
+def test_speech_is_found_in_noise_at_any_gain(gain, snr):
+    said = speech()
+    said = said[slice(*np.flatnonzero(abs(said) > 0.01)[[0, -1]])]
+    noise = hiss(len(said) / RATE + 6) / 0.05 * said.std() * 10 ** (-snr / 20)
+    detector, start = SilenceDetector(), None
+    for chunk in spectra(gain * (np.pad(said, 3 * RATE) + noise), 32):
+        detector.hear(chunk)
+        start = start or detector.first_sound(0)
+    assert start == pytest.approx(300, abs=10)
+    assert detector.sound_end == pytest.approx(300 + len(said) / 160, abs=10)
