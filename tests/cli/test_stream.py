@@ -198,7 +198,7 @@ def test_a_terminal_shows_partial_text_and_is_left_with_only_the_final_lines(kas
         os.close(terminal)
         process.communicate(data)
     written = b""
-    with open(reader, "rb", 0) as output, suppress(OSError):  # Linux ends a terminal with EIO.
+    with os.fdopen(reader, "rb", 0) as output, suppress(OSError):  # Linux ends a terminal with EIO.
         while piece := output.read(4096):
             written += piece
     screen = pyte.Screen(12, 24)

@@ -19,7 +19,7 @@ model:
     expansion: 2
     ctc_weight: 0.5
 training:
-  epochs: 20
+  epochs: 16
   max_minutes: 29.5
   batch_seconds: 40
   optimizer: muon

@@ -20,7 +20,7 @@ model:
     ctc_weight: 0.5
   streaming: {chunk_ms: [160, 320, 640], left_ms: 2560}
 training:
-  epochs: 20
+  epochs: 16
   max_minutes: 29.5
   batch_seconds: 40
   optimizer: muon
