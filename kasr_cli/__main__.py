@@ -1,3 +1,4 @@
+import os
 import signal
 import sys
 
@@ -6,6 +7,9 @@ def main() -> None:
     # As an exception, so that a stage that is told to stop clears away its drafts.
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, lambda number, _: sys.exit(128 + number))
+
+    # NumPy's matrices are small here, and its threads would only spin against the model's.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
     from kasr_cli.cli.app import run
 

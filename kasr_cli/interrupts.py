@@ -2,6 +2,7 @@
 
 import signal
 from collections.abc import Iterator
+from time import monotonic
 from typing import Generic, Self, TypeVar
 
 Item = TypeVar("Item")
@@ -17,6 +18,7 @@ class Interruptible(Generic[Item]):
     def __init__(self, items: Iterator[Item]) -> None:
         self._items = items
         self._waiting = False
+        self._asked = 0.0
         self.signal = 0
 
     def __enter__(self) -> Self:
@@ -29,7 +31,12 @@ class Interruptible(Generic[Item]):
             signal.signal(stop, handler)
 
     def _interrupt(self, number: int, _: object) -> None:
-        self.signal = number
+        if not self.signal:
+            self.signal, self._asked = number, monotonic()
+        elif monotonic() - self._asked > 1:
+            # Asked again: the round is stuck. Sooner, it is one signal sent to the group as well.
+            signal.signal(number, signal.SIG_DFL)
+            signal.raise_signal(number)
         if self._waiting:
             self._waiting = False
             raise _Interrupted

@@ -15,6 +15,10 @@ def recipe_names() -> list[str]:
     return sorted(script.parent.name for script in _SHARE.glob("recipes/*/run.sh"))
 
 
+def sample_speech() -> list[Path]:
+    return sorted(_SHARE.glob("recipes/smoke/corpus/dev/audio/*.opus"))
+
+
 def _recipe_files(name: str) -> dict[Path, Path]:
     """Each file's place in a copy, and its original."""
     recipe = _SHARE / "recipes" / name

@@ -13,18 +13,15 @@ from pathlib import Path
 from time import perf_counter
 
 import numpy as np
-import torch
 from threadpoolctl import threadpool_limits
 
+from kasr_cli.api import Stream, load
 from kasr_cli.audio.loading import SAMPLE_RATE
 from kasr_cli.corpora.cuts import as_cut, load_samples
 from kasr_cli.corpora.manifest import read_manifest, transcripts
-from kasr_cli.models.backend import load_recognizer
-from kasr_cli.runtime.stream import Stream
 from kasr_cli.scoring.rates import character_errors
-from kasr_cli.search.options import Method, SearchOptions
 
-CHUNK_MS, SILENCE_SECONDS = 320, 0.8
+CHUNK_MS = 320
 CHUNK = SAMPLE_RATE * CHUNK_MS // 1000
 LAPS, LAP_CHUNKS = 12, 938
 LIMIT = 1.1
@@ -71,11 +68,10 @@ def events_in_silence(stream: Stream) -> int:
 
 
 def main(model: str, cuts: str, method: str = "greedy", pause: str = "1.5") -> None:
-    torch.set_num_threads(1)
     threadpool_limits(1)
-    recognizer = load_recognizer(Path(model), SearchOptions(Method(method)), CHUNK_MS)
+    recognizer = load(model, method=method, threads=1)
     lap, said = make_lap(Path(cuts), float(pause))
-    old, new, silent = (Stream(recognizer, SILENCE_SECONDS) for _ in range(3))
+    old, new, silent = (recognizer.open_stream(chunk_ms=CHUNK_MS) for _ in range(3))
     (first_ms,), first_text = run_lap(lap, old)
     first_memory = resident_megabytes()
     for _ in range(LAPS - 2):

@@ -51,7 +51,8 @@ def systems_of(folder: Path) -> Iterator[System]:
         for search, options in (ATTENTION_SEARCHES if head == "attention" else SEARCHES).items():
             heard = f"{chunk_ms} ms" if chunk_ms else "whole"
             name = [head, "streaming" if streams else "offline", heard, search]
-            recognizer = Recognizer(network, units, model.features, options, chunk_ms)
+            recognizer = Recognizer(network, units, options)
+            recognizer = recognizer.in_chunks(chunk_ms) if chunk_ms else recognizer
             yield System(name, model.parameter_count, recognizer)
 
 

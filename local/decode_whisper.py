@@ -8,6 +8,7 @@ It needs faster-whisper. MODEL is a folder that CTranslate2's converter wrote.
 import sys
 from pathlib import Path
 
+import numpy as np
 from faster_whisper import WhisperModel
 
 from kasr_cli.corpora.cuts import as_cut, load_samples
@@ -15,19 +16,20 @@ from kasr_cli.corpora.manifest import read_manifest
 from kasr_cli.text.tables import write_table
 
 
+def load_whisper(folder: Path) -> WhisperModel:
+    return WhisperModel(str(folder), device="cpu", compute_type="int8", cpu_threads=1)
+
+
+def whisper_text(whisper: WhisperModel, samples: np.ndarray) -> str:
+    segments, _ = whisper.transcribe(
+        samples, language="ko", beam_size=1, temperature=0, without_timestamps=True
+    )
+    return " ".join("".join(segment.text for segment in segments).split())
+
+
 def main(model: Path, cuts: Path, hyp: Path) -> None:
-    whisper = WhisperModel(str(model), device="cpu", compute_type="int8", cpu_threads=1)
-    texts = []
-    for row in read_manifest(cuts):
-        segments, _ = whisper.transcribe(
-            load_samples(as_cut(row)),
-            language="ko",
-            beam_size=1,
-            temperature=0,
-            without_timestamps=True,
-        )
-        texts.append((row.id, " ".join("".join(segment.text for segment in segments).split())))
-    write_table(hyp, texts)
+    whisper, rows = load_whisper(model), read_manifest(cuts)
+    write_table(hyp, [(row.id, whisper_text(whisper, load_samples(as_cut(row)))) for row in rows])
 
 
 if __name__ == "__main__":

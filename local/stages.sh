@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What the recipes share: finding kasr, the work folder's layout, and stages 2 to 7.
+# What the recipes share: finding kasr, the work folder's layout, and stages 2 to 8.
 # run.sh sets the options, and these read them.
 # shellcheck disable=SC2154
 
@@ -28,6 +28,8 @@ start_recipe() {
   [[ $jobs != 0 ]] || die "--jobs takes 1 or more."
   [[ ${method:-beam} =~ ^((ctc-)?(greedy|beam)|rescore)$ ]] ||
     die "--method takes greedy, beam, rescore, ctc-greedy or ctc-beam, not $method."
+  [[ ${chunk_ms:-} != 0 ]] || die "--chunk-ms takes a length, such as 320."
+  [[ ${weights:=int8} =~ ^(int8|float)$ ]] || die "--weights takes int8 or float, not $weights."
   [[ -f $config || ! -f $here/$config ]] || config=$here/$config
   [[ -f $config ]] || die "the config $config is missing. The recipe's own are in $here/conf."
   # Asked for first, so that a mistyped key stops the run before the long stages.
@@ -128,4 +130,18 @@ score_splits() {
     kasr score "$data/cuts_$split.jsonl.gz" "$hypotheses" \
       --lang "$exp/model" --out "$exp/score/$split$search.json"
   done
+}
+
+export_model() {
+  local options=()
+  needs "$exp/model" 5
+  [[ $weights == float ]] || options+=(--int8)
+  if [[ $(kasr info "$exp/model" --get model.head.type) == attention ]]; then
+    echo "An attention decoder has no export, so this one holds the model's CTC head." >&2
+    options+=(--ctc)
+  elif [[ ${method:-} == ctc-* ]]; then
+    options+=(--ctc)
+  fi
+  kasr export "$exp/model" "$exp/export" ${options[@]+"${options[@]}"} \
+    ${chunk_ms:+--chunk-ms "$chunk_ms"}
 }

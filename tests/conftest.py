@@ -2,6 +2,7 @@ import io
 import sys
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
+from functools import cache
 from types import SimpleNamespace
 from unittest.mock import patch
 
@@ -76,8 +77,8 @@ def small(kasr, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def train_command(small):
-    def command(experiment, *overrides, cuts=small.features, lang=small.lang):
-        data = ["--train", cuts, "--dev", small.features, "--lang", lang]
+    def command(experiment, *overrides, cuts=small.features, dev=small.features, lang=small.lang):
+        data = ["--train", cuts, "--dev", dev, "--lang", lang]
         return ["train", small.config, experiment, *data, *(f"--set={o}" for o in overrides)]
 
     return command
@@ -87,7 +88,7 @@ def train_command(small):
 def learn(kasr, train_command, tmp_path_factory):
     """Gives a model that has learnt the small set well enough to write text."""
 
-    def trained_model(*overrides):
+    def trained_model(*overrides, **data):
         experiment = tmp_path_factory.mktemp("trained")
         kasr(
             *train_command(
@@ -97,6 +98,7 @@ def learn(kasr, train_command, tmp_path_factory):
                 "training.optimizer=muon",
                 "training.learning_rate=0.01",
                 *overrides,
+                **data,
             )
         )
         return experiment / "model"
@@ -119,6 +121,19 @@ def transducer(learn):
         "augment={clean_epochs: 4, silence: 0.6}",
         "training.epochs=30",
     )
+
+
+@pytest.fixture(scope="session")
+def exported(kasr, tmp_path_factory):
+    """Gives a model's export with these options, made once."""
+
+    @cache
+    def export(model, *options):
+        folder = tmp_path_factory.mktemp("export")
+        kasr("export", model, folder, *options)
+        return folder
+
+    return export
 
 
 @pytest.fixture(scope="session")

@@ -2,7 +2,9 @@ import os
 import random
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
+import av
 import numpy as np
 import soundfile
 
@@ -47,6 +49,27 @@ def speech(number=0):
 def write_audio(path, samples, rate=RATE, **options):
     path.parent.mkdir(parents=True, exist_ok=True)
     soundfile.write(path, samples, rate, **options)
+    return path
+
+
+def write_media(path, samples, rate, codec, video=False, piped=False, start=0, **options):
+    """Through FFmpeg. Into a pipe, it cannot go back to write the length."""
+    with path.open("wb") as file:
+        output = SimpleNamespace(write=file.write, name=str(path)) if piped else str(path)
+        with av.open(output, "w", options=options) as container:
+            feeds = []
+            if video:
+                track = container.add_stream("mpeg4", rate=25, width=16, height=16)
+                picture = av.VideoFrame.from_ndarray(np.zeros((16, 16, 3), np.uint8))
+                feeds.append((track, picture))
+            if codec:
+                samples = np.ascontiguousarray(samples.reshape(len(samples), -1))
+                layout = {1: "mono", 2: "stereo", 6: "5.1", 8: "7.1"}[samples.shape[1]]
+                sound = av.AudioFrame.from_ndarray(samples.reshape(1, -1), "flt", layout)
+                sound.sample_rate, sound.pts = rate, start * rate
+                feeds.append((container.add_stream(codec, rate=rate, layout=layout), sound))
+            for track, frame in feeds:
+                container.mux(track.encode(frame) + track.encode(None))
     return path
 
 

@@ -1,11 +1,13 @@
 import re
+import shutil
 import subprocess
 
 import yaml
 
 from kasr_cli.settings import flatten
+from kasr_cli.text.hangul import compose
 from kasr_cli.training.config import Config
-from tests.helpers import ROOT, TINY_CONFIG, WITH_KASR, kaldi_folder, write
+from tests.helpers import ROOT, TINY_CONFIG, WITH_KASR, kaldi_folder, speech, write, write_audio
 
 
 def test_the_config_page_has_every_key_with_its_default():
@@ -28,3 +30,21 @@ def test_the_makefile_rules_run_to_a_score(tmp_path):
     subprocess.run(["make"], cwd=tmp_path, env=WITH_KASR, check=True)
     assert '"cer"' in (tmp_path / "score.json").read_text()
     assert subprocess.run(["make", "--question"], cwd=tmp_path).returncode == 0
+
+
+def run_python_of(page, **names):
+    text = (ROOT / "docs" / page).read_text("utf-8")
+    exec("".join(re.findall("```python\n(.*?)```", text, re.DOTALL)), names)
+
+
+def test_the_python_examples_run(transducer, exported, tmp_path, monkeypatch, capsys):
+    kinds = {"offline-ctc": ["--ctc", "--offline"], "streaming-ctc": ["--ctc"]}
+    for name, options in (kinds | {"streaming-transducer": [], "export": []}).items():
+        shutil.copytree(exported(transducer, *options), tmp_path / name)
+    write_audio(tmp_path / "talk.wav", speech())
+    monkeypatch.chdir(tmp_path)
+    run_python_of("transcribing.md")
+    text, *_, last = capsys.readouterr().out.splitlines()
+    assert last == f"True {text}"
+    run_python_of("deployment.md", samples=speech())
+    assert [compose(line) for line in capsys.readouterr().out.splitlines()] == [text] * 3

@@ -24,9 +24,10 @@ _CUT_OFF_OGG = "Junk after the last page"
 _CUT_OFF_WAV = re.compile(r"^data : (\d+) \(should be (\d+)\)", re.MULTILINE)
 # Programs that write WAV to a pipe cannot know its length, and declare about 2 GB or more.
 _UNKNOWN_WAV_LENGTH = 0x7FFF_0000
+_UNKNOWN_FRAMES = 2**62
 # In seconds. An MP3 file's length may be estimated from its size.
 _MP3_LENGTH_ERROR = 0.5
-_BLOCK_FRAMES = 1 << 14
+BLOCK_FRAMES = 1 << 14
 
 
 class AudioError(UserError):
@@ -38,6 +39,10 @@ class AudioError(UserError):
 
     def __str__(self) -> str:
         return f"{self.path}: {self.reason}. {self.mend}"
+
+
+class UnknownFormatError(AudioError):
+    pass
 
 
 @dataclass(frozen=True)
@@ -79,7 +84,8 @@ def _open(path: Path) -> Iterator[soundfile.SoundFile]:
             path.open("rb").close()
         except OSError as denied:
             raise AudioError(path, f"the audio file cannot be read ({denied.strerror})") from None
-        raise AudioError(path, "this is not readable as WAV, FLAC, Opus, Vorbis or MP3") from error
+        reason = "this is not readable as WAV, FLAC, Opus, Vorbis or MP3"
+        raise UnknownFormatError(path, reason) from error
     with file:
         if _is_cut_off(file.extra_info):
             raise AudioError(path, "the audio is cut off")
@@ -91,6 +97,15 @@ def _open(path: Path) -> Iterator[soundfile.SoundFile]:
 
 def _info(file: soundfile.SoundFile) -> AudioInfo:
     return AudioInfo(file.samplerate, file.channels, file.frames, file.format != "MP3")
+
+
+def has_exact_length(path: Path) -> bool:
+    """Whether libsndfile knows the format and the length. A broken file is refused."""
+    try:
+        with _open(path) as file:
+            return _info(file).seekable and file.frames < _UNKNOWN_FRAMES
+    except UnknownFormatError:
+        return False
 
 
 def probe(path: Path) -> AudioInfo:
@@ -116,7 +131,7 @@ def read_channels(
             file.seek(first)
         samples = file.read(frames, dtype="float32", always_2d=True)
         _check_complete(path, info, missing=frames - len(samples))
-        return _finite(path, samples), info
+        return finite(path, samples), info
 
 
 def _check_complete(path: Path, info: AudioInfo, missing: int) -> None:
@@ -125,7 +140,7 @@ def _check_complete(path: Path, info: AudioInfo, missing: int) -> None:
         raise AudioError(path, "the audio is damaged or cut off")
 
 
-def _finite(path: Path, samples: np.ndarray) -> np.ndarray:
+def finite(path: Path, samples: np.ndarray) -> np.ndarray:
     if not np.isfinite(samples).all():
         raise AudioError(path, "the audio holds samples that are not numbers")
     return samples
@@ -138,13 +153,13 @@ def load_audio(path: Path, start: float = 0, duration: float | None = None) -> n
 
 
 def read_blocks(path: Path) -> Iterator[np.ndarray]:
-    """What `load_audio` gives, a block at a time, so that a file of any length fits in memory."""
+    """What `load_audio` gives, a block at a time, for a file that `has_exact_length`."""
 
     def blocks(file: soundfile.SoundFile) -> Iterator[np.ndarray]:
         missing = file.frames
-        while len(block := file.read(_BLOCK_FRAMES, dtype="float32", always_2d=True)):
+        while len(block := file.read(BLOCK_FRAMES, dtype="float32", always_2d=True)):
             missing -= len(block)
-            yield _finite(path, block).mean(axis=1)
+            yield finite(path, block).mean(axis=1)
         _check_complete(path, _info(file), missing)
 
     with _open(path) as file:

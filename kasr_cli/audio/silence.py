@@ -29,14 +29,17 @@ class SilenceDetector:
         self.sound_end = 0
         """The frame after the latest sound."""
 
-    def hear(self, spectra: np.ndarray) -> None:
-        """Take the next power spectra, [frames, FFT bins]."""
+    def hear(self, spectra: np.ndarray) -> np.ndarray:
+        """Take the next power spectra, [frames, FFT bins], and give each frame's log level."""
         bins = spectra[:, _FIRST_BIN : _FIRST_BIN + _BANDS * _BAND_BINS]
         fresh = bins.reshape(-1, _BANDS, _BAND_BINS).sum(axis=2) + _FAINTEST
         self._powers = np.concatenate([self._powers[-_FLOOR_FRAMES:], fresh])
         self.frames += len(fresh)
-        if len(self._powers) < _SMOOTHED_FRAMES:
-            return
+        if len(self._powers) >= _SMOOTHED_FRAMES:
+            self._judge()
+        return np.asarray(np.log(fresh).mean(axis=1))
+
+    def _judge(self) -> None:
         levels = sliding_window_view(self._powers, _SMOOTHED_FRAMES, axis=0).mean(axis=2)
         # Earlier frames are judged again: speech at a stream's very start shows only at a dip.
         rises = (levels / levels.min(axis=0)).mean(axis=1)
@@ -44,7 +47,10 @@ class SilenceDetector:
         if len(self._loud):
             self.sound_end = max(self.sound_end, int(self._loud[-1]) + 1)
 
+    def sounds(self, since: int) -> np.ndarray:
+        """The frames of sound from that one on, among those of the last two seconds."""
+        return self._loud[self._loud >= since]
+
     def first_sound(self, since: int) -> int | None:
-        """The first frame of sound from that one on, among those of the last two seconds."""
-        later = self._loud[self._loud >= since]
+        later = self.sounds(since)
         return max(since, int(later[0]) - _SMOOTHED_FRAMES // 2) if len(later) else None

@@ -8,9 +8,11 @@ import typer
 
 from kasr_cli import __version__
 from kasr_cli.cli.augment import augment
+from kasr_cli.cli.bench import bench
 from kasr_cli.cli.decode import decode
 from kasr_cli.cli.demo import demo
 from kasr_cli.cli.download import download
+from kasr_cli.cli.export import export
 from kasr_cli.cli.features import features
 from kasr_cli.cli.info import info
 from kasr_cli.cli.lexicon import lexicon
@@ -32,8 +34,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 for _command in (
-    *(download, prepare, features, augment, lexicon, train, decode, score),
-    *(transcribe, stream, normalize, info, recipe, demo),
+    *(download, prepare, features, augment, lexicon, train, decode, score, export),
+    *(transcribe, stream, bench, normalize, info, recipe, demo),
 ):
     app.command()(_command)
 

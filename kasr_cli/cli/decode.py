@@ -12,6 +12,7 @@ from kasr_cli.cli.options import (
     MaxSymbols,
     Model,
     SearchMethod,
+    Threads,
     check_not_input,
     chunk_option,
 )
@@ -37,26 +38,28 @@ def decode(
         int | None,
         Option(min=1, metavar="N", help="Write each cut's N best texts to HYP.nbest.jsonl too."),
     ] = None,
+    threads: Threads = None,
 ) -> None:
     """Stage 6: recognise every cut of a manifest."""
-    from kasr_cli.models.description import MODEL_FILES, read_description
+    from kasr_cli.api import files_of, load_recognizer
 
-    kind = read_description(model).features
-    model_files = [model / name for name in MODEL_FILES]
+    model_files = files_of(model)
     lists = hyp.with_name(f"{hyp.name}.nbest.jsonl")
     check_not_input(hyp, *model_files)
     _check_is_no_corpus_file(hyp)
     rows = read_manifest(cuts, MADE_BY_FEATURES)
+    options = SearchOptions(method, beam, max_symbols, ctc_weight, nbest)
+    recognizer = load_recognizer(model, options, threads)
+    if chunk_ms:
+        recognizer = recognizer.in_chunks(chunk_ms)
 
     from kasr_cli.corpora.cuts import feature_sources, load_features
-    from kasr_cli.models.backend import load_recognizer
 
-    options = SearchOptions(method, beam, max_symbols, ctc_weight, nbest)
+    kind = recognizer.features
     inputs = [options, chunk_ms, *map(content_hash, model_files), *feature_sources(rows, kind)]
     stamp = Stamp(hyp, inputs, lists)
     if stamp.is_current():
         return
-    recognizer = load_recognizer(model, options, chunk_ms)
     with stamp.making(), progress("Decoding", len(rows)) as advance:
         durations = [row.duration for row in rows]
         found = {}
@@ -73,8 +76,8 @@ def decode(
     log.info("%s: %s utterances", hyp, f"{len(rows):,}")
 
 
-def _nbest_line(name: str, results: Sequence[tuple[str, float]]) -> str:
-    texts = [{"text": text, "score": round(score, 4)} for text, score in results]
+def _nbest_line(name: str, results: Sequence[tuple[str, float, object]]) -> str:
+    texts = [{"text": text, "score": round(score, 4)} for text, score, _ in results]
     return json.dumps({"id": name, "nbest": texts}, ensure_ascii=False) + "\n"
 
 

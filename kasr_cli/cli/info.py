@@ -1,11 +1,10 @@
-import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from kasr_cli.cli.options import Json, Overrides
+from kasr_cli.cli.options import Json, Overrides, plain, print_facts
 from kasr_cli.corpora.manifest import is_manifest, read_manifest
 from kasr_cli.errors import UserError
 
@@ -13,7 +12,9 @@ Facts = dict[str, Any]
 
 
 def info(
-    path: Annotated[Path, Argument(metavar="PATH", help="A manifest, a config or a model folder.")],
+    path: Annotated[
+        Path, Argument(metavar="PATH", help="A manifest, a config, a model or an export.")
+    ],
     as_json: Json = False,
     lang: Annotated[
         Path | None,
@@ -24,7 +25,7 @@ def info(
         list[str] | None, Option(metavar="KEY", help="Print only this value. Repeatable.")
     ] = None,
 ) -> None:
-    """Describe a manifest, a config or a model."""
+    """Describe a manifest, a config, a model or an export."""
     from kasr_cli.settings import flatten
 
     if not path.exists():
@@ -41,20 +42,13 @@ def info(
     else:
         raise UserError(f"{path} is no manifest (.jsonl.gz), config (.yaml) or model folder.")
 
+    if not get:
+        print_facts(facts, as_json)
+        return
     flat = flatten(facts)
-    if get:
-        if unknown := [key for key in get if key not in flat]:
-            raise UserError(f"{path} has no {unknown[0]}. Without --get, every key is shown.")
-        print(*(_plain(flat[key]) for key in get), sep="\n")
-    elif as_json:
-        print(json.dumps(facts, indent=2, ensure_ascii=False))
-    else:
-        width = max(map(len, flat))
-        print(*(f"{key:{width}}  {_plain(value)}" for key, value in flat.items()), sep="\n")
-
-
-def _plain(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value)
+    if unknown := [key for key in get if key not in flat]:
+        raise UserError(f"{path} has no {unknown[0]}. Without --get, every key is shown.")
+    print(*(plain(flat[key]) for key in get), sep="\n")
 
 
 def _manifest_facts(path: Path) -> Facts:
@@ -91,8 +85,13 @@ def _config_facts(path: Path, overrides: Sequence[str], lang: Path | None, count
 
 
 def _model_facts(folder: Path) -> Facts:
+    from kasr_cli.lang.folder import load_units
     from kasr_cli.models.description import read_description
+    from kasr_cli.runtime.export_folder import is_export, read_export_description
 
+    if is_export(folder):
+        facts, units = read_export_description(folder).model_dump(mode="json"), load_units(folder)
+        return {"kind": "export", "units": units.kind.value, "unit_count": len(units), **facts}
     description = read_description(folder)
 
     from kasr_cli.models.folder import load_model

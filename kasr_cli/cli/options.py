@@ -13,7 +13,14 @@ from kasr_cli.stamps import stores_of
 
 Cuts = Annotated[Path, Argument(metavar="CUTS", help="A lhotse cut manifest.")]
 OutCuts = Annotated[Path, Argument(metavar="OUT_CUTS", help="The manifest to write: *.jsonl.gz.")]
-Model = Annotated[Path, Argument(metavar="MODEL", help="A model folder, such as EXP/model.")]
+Model = Annotated[
+    Path, Argument(metavar="MODEL", help="A model or export folder, such as EXP/model.")
+]
+Recordings = Annotated[list[Path], Argument(metavar="AUDIO...", help="Audio or video files.")]
+Threads = Annotated[
+    int | None,
+    Option(min=1, max=256, metavar="N", help="CPU threads.  [default: all; for an export, 1]"),
+]
 Jobs = Annotated[
     int | None, Option("--jobs", "-j", min=1, help="Processes.  [default: one a core]")
 ]
@@ -23,20 +30,18 @@ Overrides = Annotated[
     Option("--set", metavar="KEY=VALUE", help="Change a config key, such as training.epochs=10."),
 ]
 SearchMethod = Annotated[
-    Method | None, Option(help="The search.  [default: greedy; for an attention model, rescore]")
+    Method | None, Option(help="The search.  [default: greedy; rescore where it can run]")
 ]
 Beam = Annotated[
     int | None,
-    Option(min=1, max=256, metavar="N", help=f"Texts to keep.  [default: {DEFAULT_BEAM}]"),
+    Option(metavar="N", help=f"Texts to keep.  [default: {DEFAULT_BEAM}]"),
 ]
 MaxSymbols = Annotated[
-    int | None, Option(min=1, max=16, metavar="N", help="Transducer: labels a frame.  [default: 1]")
+    int | None, Option(metavar="N", help="Transducer: labels a frame.  [default: 1]")
 ]
 CtcWeight = Annotated[
     float | None,
     Option(
-        min=0,
-        max=1,
         metavar="W",
         help=f"Attention: CTC's share of a score.  [default: {DEFAULT_CTC_WEIGHT}]",
     ),
@@ -45,6 +50,21 @@ CtcWeight = Annotated[
 
 def chunk_option(meaning: str) -> Any:
     return Option(min=1, max=2000, metavar="MS", help=meaning)
+
+
+def plain(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def print_facts(facts: dict[str, Any], as_json: bool) -> None:
+    from kasr_cli.settings import flatten
+
+    if as_json:
+        print(json.dumps(facts, indent=2, ensure_ascii=False))
+        return
+    flat = flatten(facts)
+    width = max(map(len, flat))
+    print(*(f"{key:{width}}  {plain(value)}" for key, value in flat.items()), sep="\n")
 
 
 def check_not_input(output: Path, *inputs: Path) -> None:

@@ -12,7 +12,6 @@ from typer import Argument, Exit, Option
 from kasr_cli.cli.options import Beam, MaxSymbols, Model, SearchMethod, chunk_option
 from kasr_cli.errors import UserError
 from kasr_cli.interrupts import Interruptible
-from kasr_cli.search.options import SearchOptions
 
 if TYPE_CHECKING:
     import numpy as np
@@ -24,7 +23,7 @@ def stream(
     model: Model,
     audio: Annotated[
         Path | None,
-        Argument(metavar="[AUDIO|-]", help="An audio file, or - for raw 16 kHz mono s16le."),
+        Argument(metavar="[AUDIO|-]", help="A recording, or - for raw 16 kHz mono s16le."),
     ] = None,
     mic: Annotated[bool, Option("--mic", help="Listen to the microphone.")] = False,
     mic_device: Annotated[
@@ -35,8 +34,6 @@ def stream(
     silence: Annotated[
         float,
         Option(
-            min=0.2,
-            max=10,
             metavar="SECONDS",
             help="The pause that ends an utterance.",
         ),
@@ -47,19 +44,11 @@ def stream(
     threads: Annotated[int, Option(min=1, max=256, metavar="N", help="CPU threads.")] = 1,
 ) -> None:
     """Recognise audio as it comes, and print a line for each utterance."""
-    from kasr_cli.models.description import read_description
+    from kasr_cli.api import load
 
     blocks = _source(audio, mic, mic_device)
-    chunk_ms = chunk_ms or read_description(model).model.streaming.usual_chunk_ms
-
-    import torch
-
-    from kasr_cli.models.backend import load_recognizer
-    from kasr_cli.runtime.stream import Stream
-
-    torch.set_num_threads(threads)
-    options = SearchOptions(method, beam, max_symbols)
-    listener = Stream(load_recognizer(model, options, chunk_ms), silence)
+    loaded = load(model, method=method, beam=beam, max_symbols=max_symbols, threads=threads)
+    listener = loaded.open_stream(chunk_ms=chunk_ms, silence=silence)
     with _display(as_json) as show, Interruptible(blocks) as source:
         try:
             for samples in source:
@@ -75,7 +64,7 @@ def stream(
 
 
 def _source(audio: Path | None, mic: bool, mic_device: str | None) -> Iterator["np.ndarray"]:
-    from kasr_cli.audio.loading import probe, read_blocks
+    from kasr_cli.audio.recordings import read_recording
     from kasr_cli.audio.sources import read_microphone, read_pcm
 
     if mic == (audio is not None):
@@ -85,8 +74,7 @@ def _source(audio: Path | None, mic: bool, mic_device: str | None) -> Iterator["
     if mic_device is not None:
         raise UserError("--mic-device is for --mic.")
     if str(audio) != "-":
-        probe(audio)
-        return read_blocks(audio)
+        return read_recording(audio)
     if sys.stdin is None or sys.stdin.isatty():
         raise UserError("`-` reads raw audio from a pipe, and there is none. To speak, use --mic.")
     return read_pcm(cast(BufferedIOBase, sys.stdin.buffer))

@@ -1,42 +1,108 @@
+import json
+from collections import Counter
+from dataclasses import asdict
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Exit, Option
+from typer import Exit, Option
 
-from kasr_cli.cli.options import Beam, CtcWeight, MaxSymbols, Model, SearchMethod
+from kasr_cli.cli.options import (
+    Beam,
+    CtcWeight,
+    MaxSymbols,
+    Model,
+    Recordings,
+    SearchMethod,
+    Threads,
+)
 from kasr_cli.console import log
 from kasr_cli.errors import UserError
+from kasr_cli.files import write_text
 from kasr_cli.search.options import SearchOptions
+
+if TYPE_CHECKING:
+    from kasr_cli.runtime.transcript import Transcript
 
 
 class Format(StrEnum):
     TXT = "txt"
+    JSON = "json"
+    SRT = "srt"
+    VTT = "vtt"
 
 
 def transcribe(
     model: Model,
-    audio: Annotated[
-        list[Path], Argument(metavar="AUDIO...", help="WAV, FLAC, Opus, Vorbis, MP3 or .pcm files.")
-    ],
-    output: Annotated[Format, Option("--format", help="txt: only the text.")] = Format.TXT,
+    audio: Recordings,
+    output: Annotated[
+        Format, Option("--format", help="txt and json give a line a file.")
+    ] = Format.TXT,
+    out_dir: Annotated[
+        Path | None, Option(metavar="DIR", help="Write DIR/NAME.FORMAT for each file instead.")
+    ] = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace files in --out-dir.")] = False,
     method: SearchMethod = None,
     beam: Beam = None,
     max_symbols: MaxSymbols = None,
     ctc_weight: CtcWeight = None,
+    threads: Threads = None,
 ) -> None:
-    """Print the text of audio files, one line a file."""
-    from kasr_cli.models.backend import load_recognizer
+    """Print the text or the subtitles of audio and video files, of any length."""
+    from kasr_cli.api import load_recognizer
+    from kasr_cli.audio.recordings import read_recording
 
-    recognizer = load_recognizer(model, SearchOptions(method, beam, max_symbols, ctc_weight))
+    targets = _targets(audio, output, out_dir)
+    options = SearchOptions(method, beam, max_symbols, ctc_weight)
+    recognizer = load_recognizer(model, options, threads)
     failed = False
-    for path in audio:
+    for path, target in zip(audio, targets, strict=True):
         try:
-            print(recognizer.transcribe(path), flush=True)
+            if target and target.exists() and not overwrite:
+                raise UserError(f"{target} exists, so {path} is left out. Add --overwrite.")
+            transcript = recognizer.transcribe(read_recording(path), words=output is not Format.TXT)
         except UserError as error:
             log.error(error)
             failed = True
-            if len(audio) > 1:
-                # An empty line keeps the later lines with their files.
-                print(flush=True)
+            if len(audio) > 1 and not target:
+                # A line of its own keeps the later lines with their files.
+                report = _json_line(path, {"error": str(error)})
+                print(report if output is Format.JSON else "\n", end="", flush=True)
+            continue
+        if target:
+            write_text(target, _render(path, transcript, output))
+        else:
+            print(_render(path, transcript, output), end="", flush=True)
     raise Exit(int(failed))
+
+
+def _targets(audio: list[Path], output: Format, folder: Path | None) -> list[Path | None]:
+    if folder is None:
+        if len(audio) > 1 and output in (Format.SRT, Format.VTT):
+            raise UserError(f"Each recording needs its own {output} file. Add --out-dir DIR.")
+        return [None] * len(audio)
+    if folder.exists() and not folder.is_dir():
+        raise UserError(f"{folder} is a file, and --out-dir takes a folder.")
+    stem, count = Counter(path.stem for path in audio).most_common(1)[0]
+    if count > 1:
+        raise UserError(
+            f"{count} recordings would be written to {folder / stem}.{output}. "
+            "Give them separate calls and folders."
+        )
+    return [folder / f"{path.stem}.{output}" for path in audio]
+
+
+def _json_line(path: Path, values: dict[str, object]) -> str:
+    line = json.dumps({"file": str(path), **values}, ensure_ascii=False)
+    # A name that is not UTF-8, as from a Korean Windows archive, becomes JSON's own escapes.
+    return line.encode(errors="backslashreplace").decode() + "\n"
+
+
+def _render(path: Path, transcript: "Transcript", output: Format) -> str:
+    from kasr_cli.runtime.subtitles import as_srt, as_vtt
+
+    if output is Format.JSON:
+        return _json_line(path, {"text": transcript.text, **asdict(transcript)})
+    if output is Format.TXT:
+        return transcript.text + "\n"
+    return as_srt(transcript) if output is Format.SRT else as_vtt(transcript)

@@ -12,6 +12,7 @@ from kasr_cli.text.normalize import normalize
 
 BLANK, UNKNOWN = "<blk>", "<unk>"
 BLANK_ID, UNKNOWN_ID = 0, 1
+NO_LABEL = -1  # what comes before a text's start, as in sherpa-onnx
 WORD_START = "▁"
 _SPECIAL = [BLANK, UNKNOWN, WORD_START]
 _ALL_JAMO = hangul.ONSETS.replace(hangul.SILENT_ONSET, "") + hangul.VOWELS + hangul.CODAS

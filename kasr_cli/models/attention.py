@@ -19,7 +19,7 @@ class Chunking(NamedTuple):
 class View(NamedTuple):
     """What each query sees of the keys, which are the cached frames and then those in hand."""
 
-    hidden: Tensor  # [batch, 1, queries, keys]: 0, or very negative where a key is hidden
+    hidden: Tensor  # [batch, 1, queries or 1, keys]: 0, or very negative where a key is hidden
     distances: Tensor  # [queries, keys]: indices into the position bias
 
 
@@ -46,7 +46,7 @@ def sinusoids(positions: Tensor, width: int) -> Tensor:
 class SelfAttention(nn.Module):
     def __init__(self, *, width: int, heads: int, relative: bool) -> None:
         super().__init__()
-        self.heads = heads
+        self.width, self.heads = width, heads
         self.norm = nn.LayerNorm(width)
         self.inputs = nn.Linear(width, 3 * width)
         self.output = nn.Linear(width, width)
@@ -62,16 +62,19 @@ class SelfAttention(nn.Module):
 
     def forward(self, x: Tensor, view: View, cache: Tensor) -> tuple[Tensor, Tensor]:
         """`x` is [batch, frames, width]; the caches are [batch, frames, 2 * width]."""
-        batch, frames, width = x.shape
-        queries, memory = self.inputs(self.norm(x)).split([width, 2 * width], dim=2)
+        # Sizes come from what all layers share, so that an exported graph finds them only once.
+        batch, (frames, known) = view.hidden.shape[0], view.distances.shape
+        queries, memory = self.inputs(self.norm(x)).split([self.width, 2 * self.width], dim=2)
         memory = torch.cat([cache.to(memory.dtype), memory], dim=1)
-        queries = queries.view(batch, frames, self.heads, -1).transpose(1, 2)
-        keys, values = memory.view(batch, memory.shape[1], 2, self.heads, -1).permute(2, 0, 3, 1, 4)
+        size = self.width // self.heads
+        queries = queries.view(batch, frames, self.heads, size).transpose(1, 2)
+        by_head = memory.view(batch, known, 2 * self.heads, size).transpose(1, 2)
+        keys, values = by_head.split([self.heads, self.heads], dim=1)
         # Written out, since torch's fused attention is slower on a CPU with a learnt bias.
-        scores = (queries * queries.shape[3] ** -0.5) @ keys.mT
+        scores = (queries * size**-0.5) @ keys.transpose(2, 3)
         if self.position_bias is not None:
-            bias = self.position_bias.index_select(1, view.distances.flatten())
-            scores += bias.view(self.heads, *view.distances.shape).to(scores.dtype)
+            bias = self.position_bias.gather(1, view.distances.flatten().expand(self.heads, -1))
+            scores += bias.view(self.heads, frames, known).to(scores.dtype)
         scores += view.hidden.to(scores.dtype)
-        heard = scores.softmax(dim=3) @ values
-        return self.output(heard.transpose(1, 2).flatten(2)), memory
+        heard = (scores.softmax(dim=3) @ values).transpose(1, 2)
+        return self.output(heard.reshape(batch, frames, self.width)), memory

@@ -9,16 +9,14 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from kasr_cli.errors import UserError
+from kasr_cli.lang.units import Units
 from kasr_cli.models.ctc import CtcHead
 from kasr_cli.models.decoder import AttentionHead
 from kasr_cli.models.device import choose_device
 from kasr_cli.models.folder import load_model
 from kasr_cli.models.model import SpeechModel
 from kasr_cli.models.transducer import TransducerHead
-from kasr_cli.runtime.recognizer import Recognizer
 from kasr_cli.search.interface import Heads, Labels
-from kasr_cli.search.options import SearchOptions
 
 
 class _OnDevice:
@@ -100,10 +98,14 @@ class TorchNetwork(_OnDevice):
     def __init__(self, model: SpeechModel) -> None:
         super().__init__(model)
         self._model = model.eval()
-        head = model.head
-        ctc = head if isinstance(head, CtcHead) else head.ctc
+        config, head = model.config, model.head
+        self.features, self.parameters = model.features, model.parameter_count
+        self.frame_ms, self.usual_chunk_ms = config.frame_ms, config.streaming.usual_chunk_ms
+        self.why_no_stream = ", and ".join(config.encoder_needs_future)
+        if self.why_no_stream:
+            self.why_no_stream += ". A recipe's conf/transducer.yaml trains one that can"
         self.heads = Heads(
-            ctc=TorchCtc(ctc) if ctc else None,
+            ctc=TorchCtc(model.ctc) if model.ctc else None,
             transducer=TorchTransducer(head) if isinstance(head, TransducerHead) else None,
             attention=partial(TorchDecoder, head) if isinstance(head, AttentionHead) else None,
         )
@@ -119,25 +121,12 @@ class TorchNetwork(_OnDevice):
         frames = encoded.frames.numpy(force=True)
         return [x[:length] for x, length in zip(frames, encoded.lengths.tolist(), strict=True)]
 
-    def check_streams(self, chunk_ms: int) -> None:
-        config = self._model.config
-        if reasons := config.encoder_needs_future:
-            raise UserError(
-                f"This model cannot stream: {', and '.join(reasons)}. Train one that can, as with "
-                "a recipe's conf/transducer.yaml, or give it whole files with kasr transcribe."
-            )
-        if chunk_ms % config.frame_ms:
-            raise UserError(
-                f"--chunk-ms takes a multiple of {config.frame_ms}, this model's output frame."
-            )
-
     def open_stream(self) -> TorchEncoderStream:
         return TorchEncoderStream(self._model)
 
 
-def load_recognizer(
-    folder: Path, options: SearchOptions | None = None, chunk_ms: int | None = None
-) -> Recognizer:
+def load_network(folder: Path, threads: int | None) -> tuple[TorchNetwork, Units]:
+    if threads:
+        torch.set_num_threads(threads)
     model, units = load_model(folder)
-    network = TorchNetwork(model.to(choose_device()))
-    return Recognizer(network, units, model.features, options, chunk_ms)
+    return TorchNetwork(model.to(choose_device())), units

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from kasr_cli.models.attention import Chunking, SelfAttention, View, make_view, sinusoids
 from kasr_cli.models.config import ConformerConfig, LstmConfig
-from kasr_cli.models.layers import Dropout, valid_frames
+from kasr_cli.models.layers import Dropout, last_frames, valid_frames
 
 _ACTIVATIONS = {"swish": nn.SiLU, "relu": nn.ReLU}
 
@@ -22,7 +22,7 @@ class ConformerState(NamedTuple):
 
     seen: Tensor  # [batch]: frames so far
     blocks: list[BlockState]
-    lstm: Tensor  # [2, layers, batch, LSTM width]: outputs and cells
+    lstm: Tensor  # [batch, 2, layers, LSTM width]: outputs and cells
 
 
 def _feed_forward(config: ConformerConfig) -> nn.Module:
@@ -50,12 +50,12 @@ class Convolution(nn.Module):
         )
 
     def forward(self, x: Tensor, valid: Tensor, history: Tensor) -> tuple[Tensor, Tensor]:
-        batch, frames, width = x.shape
         x = self.expand(x)
         x = x * valid[..., None].to(x.dtype)
-        x = torch.cat([history.to(x.dtype), x, x.new_zeros(batch, self.future, width)], dim=1)
-        mixed = self.depthwise(x[:, :, None].permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
-        return self.project(mixed.squeeze(2)), x[:, frames : frames + self.history]
+        x = torch.cat([history.to(x.dtype), x], dim=1)
+        padded = nn.functional.pad(x, (0, 0, 0, self.future)) if self.future else x
+        mixed = self.depthwise(padded.unsqueeze(2).permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
+        return self.project(mixed.squeeze(2)), last_frames(x, self.history)
 
 
 class Block(nn.Module):
@@ -102,10 +102,11 @@ class Recurrence(nn.Module):
     def forward(self, x: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
         # Not every device has a bfloat16 LSTM.
         with torch.autocast(x.device.type, enabled=False):
-            output, ends = self.lstm(x.float(), (state[0], state[1]))
+            output, ends = self.lstm(x.float(), state.permute(1, 2, 0, 3).contiguous().unbind())
+        state = torch.stack(ends).permute(2, 0, 1, 3)
         if self.projection is None:
-            return self.dropout(output), torch.stack(ends)
-        return x + self.dropout(self.projection(output)), torch.stack(ends)
+            return self.dropout(output), state
+        return x + self.dropout(self.projection(output)), state
 
 
 class Conformer(nn.Module):
@@ -128,7 +129,7 @@ class Conformer(nn.Module):
         return ConformerState(
             seen=zeros(batch, dtype=torch.int64),
             blocks=[block] * config.layers,
-            lstm=zeros(2, config.lstm.layers, batch, config.lstm.width),
+            lstm=zeros(batch, 2, config.lstm.layers, config.lstm.width),
         )
 
     def forward(
@@ -137,7 +138,7 @@ class Conformer(nn.Module):
         """The state keeps its shape: the attention cache stays as long as it came in."""
         frames = x.shape[1]
         valid = valid_frames(lengths, frames)
-        cached = state.blocks[0].attention.shape[1]
+        cached = int(state.blocks[0].attention.shape[1])
         view = make_view(valid, state.seen, cached, chunking)
         if self.config.positions == "absolute":
             positions = state.seen[:, None] + torch.arange(frames, device=x.device)
@@ -146,7 +147,7 @@ class Conformer(nn.Module):
         blocks = []
         for block, block_state in zip(self.blocks, state.blocks, strict=True):
             x, (cache, history) = block(x, valid, view, block_state)
-            blocks.append(BlockState(cache[:, cache.shape[1] - cached :], history))
+            blocks.append(BlockState(last_frames(cache, cached), history))
         lstm = state.lstm
         if self.recurrence is not None:
             x, lstm = self.recurrence(x, lstm)

@@ -9,6 +9,10 @@ def valid_frames(lengths: Tensor, frames: int) -> Tensor:
     return torch.arange(frames, device=lengths.device) < lengths[:, None]
 
 
+def last_frames(x: Tensor, count: int) -> Tensor:
+    return x[:, -count:] if count else x[:, :0]
+
+
 class Dropout(nn.Module):
     """Draws eight values with each random number. On a CPU, torch's own takes five times longer."""
 

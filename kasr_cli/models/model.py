@@ -40,7 +40,7 @@ class SpeechModel(nn.Module):
         self.config = config
         self.features = features
         self.subsampling = config.frontend.subsampling
-        self.left_frames = config.streaming.left_ms // config.frame_ms
+        self.left_frames = config.streaming.left_ms // config.frame_ms * config.encoder.attention
         self.frontend = Frontend(config.frontend, bins=features.size, width=config.encoder.width)
         self.encoder = Conformer(config.encoder)
         self.head = _make_head(config.head, width=self.encoder.output_width, units=units)
@@ -48,6 +48,10 @@ class SpeechModel(nn.Module):
     @property
     def parameter_count(self) -> int:
         return sum(parameter.numel() for parameter in self.parameters())
+
+    @property
+    def ctc(self) -> CtcHead | None:
+        return self.head if isinstance(self.head, CtcHead) else self.head.ctc
 
     def chunking(self, chunk_ms: int) -> Chunking:
         """The mask under which a whole utterance is encoded as a stream of such chunks is."""
@@ -71,7 +75,7 @@ class SpeechModel(nn.Module):
         Input that goes on from a state must have come in multiples of the subsampling.
         `chunking` hides from attention what a stream would not have, and `masked` is SpecAugment's.
         """
-        state = state or self.initial_state(len(features))
+        state = state or self.initial_state(features.shape[0])
         x, lengths, frontend = self.frontend(features, lengths, state.frontend, masked)
         x, encoder = self.encoder(x, lengths, state.encoder, chunking)
         return Encoded(x, lengths), State(frontend, encoder)

@@ -3,14 +3,12 @@
 import torch
 from torch import Tensor, nn
 
-from kasr_cli.lang.units import BLANK_ID
+from kasr_cli.lang.units import BLANK_ID, NO_LABEL
 from kasr_cli.models.config import TransducerConfig
 from kasr_cli.models.ctc import HeadWithCtc, Lesson
 from kasr_cli.models.exact_loss import ExactLoss
 from kasr_cli.models.layers import Dropout
 from kasr_cli.models.pruned_loss import PrunedLoss
-
-_NO_LABEL = -1  # as sherpa-onnx fills the context before the start
 
 
 class StatelessPredictor(nn.Module):
@@ -23,14 +21,18 @@ class StatelessPredictor(nn.Module):
         self.mix = nn.Linear(context * width, width)
 
     def initial_state(self, batch: int) -> Tensor:
-        return torch.full((batch, self.context - 1), _NO_LABEL, device=self.mix.weight.device)
+        return torch.full((batch, self.context - 1), NO_LABEL, device=self.mix.weight.device)
 
     def forward(self, labels: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
         """[batch, labels] to [batch, labels, width]."""
         known = torch.cat([state, labels], dim=1)
-        contexts = known.unfold(1, self.context, 1)
-        x = self.embedding(contexts.clamp(min=0)) * (contexts != _NO_LABEL)[..., None]
-        return self.mix(x.flatten(2)).relu(), known[:, labels.shape[1] :]
+        return self.after(known.unfold(1, self.context, 1)), known[:, labels.shape[1] :]
+
+    def after(self, contexts: Tensor) -> Tensor:
+        """[..., context] to [..., width]."""
+        known = contexts != NO_LABEL
+        x = self.embedding(contexts * known) * known[..., None]
+        return self.mix(x.flatten(-2)).relu()
 
 
 class LstmPredictor(nn.Module):

@@ -5,6 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
+from kasr_cli.audio.kinds import FeatureKind
 from kasr_cli.search.interface import Heads
 
 
@@ -15,15 +16,17 @@ class EncoderStream(Protocol):
 
 
 class Network(Protocol):
-    @property
-    def heads(self) -> Heads: ...
+    heads: Heads
+    features: FeatureKind
+    parameters: int
+    frame_ms: int
+    """The time from one output frame to the next."""
+    usual_chunk_ms: int
+    why_no_stream: str
+    """Empty if the encoder can run on a stream."""
 
     def encode(self, batch: Sequence[np.ndarray]) -> list[np.ndarray]:
         """For each whole utterance's [frames, features], its [output frames, width]."""
-        ...
-
-    def check_streams(self, chunk_ms: int) -> None:
-        """Refuse, with the reason, if the encoder cannot run on such chunks."""
         ...
 
     def open_stream(self) -> EncoderStream: ...

@@ -1,19 +1,22 @@
 """The one recogniser behind `decode`, `transcribe`, `stream` and training's dev score."""
 
-from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from kasr_cli.audio.features import FRAME_SHIFT, compute_features
-from kasr_cli.audio.kinds import FeatureKind
-from kasr_cli.audio.loading import check_length, load_audio, probe
+from kasr_cli.audio.features import FRAME_SHIFT
+from kasr_cli.audio.loading import SAMPLE_RATE
+from kasr_cli.errors import UserError
 from kasr_cli.lang.units import Units
 from kasr_cli.runtime.network import Network
+from kasr_cli.runtime.pauses import Piece, cut_at_pauses
+from kasr_cli.runtime.transcript import Segment, Transcript, Word, words_of
 from kasr_cli.runtime.utterance import Utterance
+from kasr_cli.search.alignment import align
 from kasr_cli.search.choice import choose_search
-from kasr_cli.search.interface import Search
+from kasr_cli.search.interface import Labels, Mark, MarkingSearch, Search
 from kasr_cli.search.options import SearchOptions
 
 _BATCH_SECONDS = 60
@@ -22,26 +25,31 @@ _BATCH_SECONDS = 60
 class Result(NamedTuple):
     text: str
     score: float  # a log-probability
+    labels: Labels  # the likeliest of those that spell it
 
 
 class Recognizer:
-    """With `chunk_ms`, the encoder hears an utterance in chunks, as in a stream."""
-
     def __init__(
-        self,
-        network: Network,
-        units: Units,
-        features: FeatureKind,
-        options: SearchOptions | None = None,
-        chunk_ms: int | None = None,
+        self, network: Network, units: Units, options: SearchOptions | None = None
     ) -> None:
-        self.network, self.units, self.features = network, units, features
+        self.network, self.units, self.features = network, units, network.features
         self.options = options or SearchOptions()
         self.chunk_frames = 0
-        if chunk_ms:
-            network.check_streams(chunk_ms)
-            self.chunk_frames = round(chunk_ms / 1000 / FRAME_SHIFT)
         self._start_search = choose_search(network.heads, self.options)
+
+    def in_chunks(self, chunk_ms: int | None = None) -> Self:
+        """A recogniser whose encoder hears an utterance as in a stream."""
+        network = self.network
+        if network.why_no_stream:
+            raise UserError(f"This model cannot stream: {network.why_no_stream}.")
+        chunk_ms = chunk_ms or network.usual_chunk_ms
+        if chunk_ms < 0 or chunk_ms % network.frame_ms:
+            raise UserError(
+                f"--chunk-ms takes a multiple of {network.frame_ms}, this model's output frame."
+            )
+        chunked = copy(self)
+        chunked.chunk_frames = round(chunk_ms / 1000 / FRAME_SHIFT)
+        return chunked
 
     def start_utterance(self) -> Utterance:
         encoder = self.network.open_stream()
@@ -49,11 +57,12 @@ class Recognizer:
 
     def results(self, search: Search) -> list[Result]:
         """Different texts, the best first. Labels may differ where their text does not."""
-        scores: dict[str, float] = {}
+        found: dict[str, Result] = {}
         for labels, score in search.hypotheses():
             text = self.units.decode(labels)
-            scores[text] = float(np.logaddexp(scores.get(text, -np.inf), score))
-        return sorted(map(Result._make, scores.items()), key=lambda result: -result.score)
+            known = found.get(text, Result(text, -np.inf, labels))
+            found[text] = known._replace(score=float(np.logaddexp(known.score, score)))
+        return sorted(found.values(), key=lambda result: -result.score)
 
     def recognize(self, batch: Sequence[np.ndarray]) -> Iterator[list[Result]]:
         """The results for each utterance's features."""
@@ -80,7 +89,32 @@ class Recognizer:
             del waiting[-size:]
             yield from zip(batch, self.recognize([load(index) for index in batch]), strict=True)
 
-    def transcribe(self, path: Path) -> str:
-        check_length(path, probe(path).duration)
-        (results,) = self.recognize([compute_features(load_audio(path), self.features)])
-        return results[0].text
+    def transcribe(self, blocks: Iterable[np.ndarray], *, words: bool = True) -> Transcript:
+        """A recording of any length, from its 16 kHz samples."""
+        samples = 0
+
+        def counted() -> Iterator[np.ndarray]:
+            nonlocal samples
+            for block in blocks:
+                samples += len(block)
+                yield block
+
+        pieces = cut_at_pauses(counted(), self.features)
+        segments = [found for piece in pieces if (found := self._segment(piece, words)).text]
+        return Transcript(round(samples / SAMPLE_RATE, 3), segments)
+
+    def _segment(self, piece: Piece, with_words: bool) -> Segment:
+        (frames,), search = self.network.encode([piece.features]), self._start_search()
+        search.advance(frames)
+        text, _, labels = self.results(search)[0]
+        start, end = (FRAME_SHIFT * (piece.start + at) for at in (0, len(piece.features)))
+        words: list[Word] = []
+        if with_words and text and (marks := self._marks(search, frames, labels)):
+            words += words_of(self.units, labels, marks, start, self.network.frame_ms / 1000)
+        return Segment(text, round(start, 2), round(end, 2), words)
+
+    def _marks(self, search: Search, frames: np.ndarray, labels: Labels) -> tuple[Mark, ...]:
+        if isinstance(search, MarkingSearch):
+            return search.marks(labels)
+        ctc = self.network.heads.ctc
+        return align(ctc(frames), labels) if ctc else ()

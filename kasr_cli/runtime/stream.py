@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,9 +12,11 @@ from kasr_cli.audio.features import FRAME_SHIFT, SpectrumStream, features_of
 from kasr_cli.audio.silence import SilenceDetector
 from kasr_cli.errors import UserError
 from kasr_cli.runtime.recognizer import Recognizer
+from kasr_cli.runtime.samples import as_samples
 from kasr_cli.runtime.utterance import LAG_FRAMES, Utterance
 from kasr_cli.search.choice import is_incremental
 
+SILENCE_SECONDS = 0.8
 # A search's work grows with its text, so this bounds it.
 _LONGEST_FRAMES = round(30 / FRAME_SHIFT)
 
@@ -40,7 +42,7 @@ class _Heard:
 
 
 class Stream:
-    def __init__(self, recognizer: Recognizer, silence_seconds: float) -> None:
+    def __init__(self, recognizer: Recognizer, silence_seconds: float = SILENCE_SECONDS) -> None:
         if not is_incremental(recognizer.network.heads, recognizer.options):
             other = (
                 " Use its CTC head: --method ctc-greedy." if recognizer.network.heads.ctc else ""
@@ -48,37 +50,45 @@ class Stream:
             raise UserError(
                 f"This model cannot stream: its attention decoder needs the whole utterance.{other}"
             )
+        if not 0.2 <= silence_seconds <= 10:
+            raise UserError(f"--silence takes 0.2 to 10 seconds, not {silence_seconds}.")
         self._recognizer = recognizer
         self._pause = silence_seconds / FRAME_SHIFT
-        self._spectra = SpectrumStream(recognizer.chunk_frames)
+        self._reset()
+
+    def _reset(self) -> None:
+        chunk_frames = self._recognizer.chunk_frames
+        self._spectra = SpectrumStream(chunk_frames)
         self._detector = SilenceDetector()
         # The latest chunks that no text has come from: a word starts before it is loud.
-        self._lead: deque[np.ndarray] = deque(
-            maxlen=1 + math.ceil(LAG_FRAMES / recognizer.chunk_frames)
-        )
+        self._lead: deque[np.ndarray] = deque(maxlen=1 + math.ceil(LAG_FRAMES / chunk_frames))
         self._heard: _Heard | None = None
 
     def accept(self, samples: np.ndarray) -> list[Event]:
         """Take any number of 16 kHz samples."""
-        return list(self._run(self._spectra.accept(samples)))
-
-    def finish(self) -> list[Event]:
-        """The audio has ended."""
-        events = list(self._run(self._spectra.finish()))
-        if self._heard:
-            events += self._end(self._heard, flush=True)
+        events: list[Event] = []
+        for spectra in self._spectra.accept(as_samples(samples)):
+            self._hear(spectra)
+            if self._heard:
+                events += self._report(self._heard)
         return events
 
-    def _run(self, chunks: Iterable[np.ndarray]) -> Iterator[Event]:
-        for spectra in chunks:
-            self._detector.hear(spectra)
-            self._lead.append(features_of(spectra, self._recognizer.features))
-            if self._heard:
-                self._heard.utterance.accept(self._lead[-1])
-            else:
-                self._heard = self._begin()
-            if self._heard:
-                yield from self._report(self._heard)
+    def finish(self) -> list[Event]:
+        """The audio has ended. Any more is the start of a new stream."""
+        for spectra in self._spectra.finish():
+            self._hear(spectra)
+        heard = self._heard or self._begin()
+        events = list(self._end(heard, flush=True)) if heard else []
+        self._reset()
+        return events
+
+    def _hear(self, spectra: np.ndarray) -> None:
+        self._detector.hear(spectra)
+        self._lead.append(features_of(spectra, self._recognizer.features))
+        if self._heard:
+            self._heard.utterance.accept(self._lead[-1])
+        else:
+            self._heard = self._begin()
 
     def _begin(self) -> _Heard | None:
         now = self._detector.frames

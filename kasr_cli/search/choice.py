@@ -29,15 +29,19 @@ def choose_search(heads: Heads, options: SearchOptions) -> Callable[[], Search]:
         raise UserError("--method rescore needs a model with an attention head. Use beam.")
     if not ctc and (method not in (Method.GREEDY, Method.BEAM) or options.ctc_weight):
         wanted = "--ctc-weight" if options.ctc_weight else f"--method {method}"
-        raise UserError(f"{wanted} needs CTC, and this model has model.head.ctc_weight 0.")
+        raise UserError(
+            f"{wanted} needs CTC, and this model has no such head. Training adds one with "
+            "model.head.ctc_weight, and export keeps it with --ctc."
+        )
     if method in _CTC_METHODS:
         transducer = attention = None
     greedy = method in (Method.GREEDY, Method.CTC_GREEDY)
     nbest = options.nbest or 1
     if greedy and (options.beam is not None or nbest > 1):
         option = "--nbest" if options.beam is None else "--beam"
+        other = method.replace("greedy", "beam")
         raise UserError(
-            f"The {method} search keeps only one text. With {option}, add --method beam."
+            f"The {method} search keeps only one text. With {option}, add --method {other}."
         )
     beam = options.beam or DEFAULT_BEAM
     if nbest > beam:

@@ -1,11 +1,19 @@
 """What a search asks of a network, whichever library runs it, and what it gives back."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
 Labels = tuple[int, ...]
+
+
+class Mark(NamedTuple):
+    """Where a label lies, in output frames, and its log-probability there."""
+
+    start: int
+    end: int
+    score: float
 
 
 class Hypothesis(NamedTuple):
@@ -22,6 +30,13 @@ class Search(Protocol):
 
     def hypotheses(self) -> list[Hypothesis]:
         """For the frames so far, the best first. There is always one."""
+        ...
+
+
+@runtime_checkable
+class MarkingSearch(Protocol):
+    def marks(self, labels: Labels) -> tuple[Mark, ...]:
+        """For one of its hypotheses, by the best alignment that the search met."""
         ...
 
 

@@ -1,11 +1,12 @@
 """Searches with a Transducer. A frame ends with a blank, or with its `max_symbols`-th label."""
 
 import heapq
+from typing import NamedTuple
 
 import numpy as np
 
 from kasr_cli.lang.units import BLANK_ID
-from kasr_cli.search.interface import Hypothesis, Labels, Transducer
+from kasr_cli.search.interface import Hypothesis, Labels, Mark, Transducer
 from kasr_cli.search.ranking import best_cells
 
 
@@ -13,7 +14,8 @@ class TransducerGreedySearch:
     def __init__(self, network: Transducer, max_symbols: int) -> None:
         self._network, self._max_symbols = network, max_symbols
         self._labels: list[int] = []
-        self._score = 0.0
+        self._marks: list[Mark] = []
+        self._score, self._frame = 0.0, 0
         self._predicted, self._state = network.predict(
             np.array([BLANK_ID]), network.initial_state()
         )
@@ -28,10 +30,22 @@ class TransducerGreedySearch:
                 if unit == BLANK_ID:
                     break
                 self._labels.append(unit)
+                self._marks.append(Mark(self._frame, self._frame + 1, log_probs.item(unit)))
                 self._predicted, self._state = network.predict(np.array([unit]), self._state)
+            self._frame += 1
 
     def hypotheses(self) -> list[Hypothesis]:
         return [Hypothesis(tuple(self._labels), self._score)]
+
+    def marks(self, labels: Labels) -> tuple[Mark, ...]:
+        return tuple(self._marks)
+
+
+class _Paths(NamedTuple):
+    """The alignments of one text."""
+
+    score: float
+    marks: tuple[Mark, ...]
 
 
 class TransducerBeamSearch:
@@ -39,7 +53,8 @@ class TransducerBeamSearch:
 
     def __init__(self, network: Transducer, max_symbols: int, beam: int) -> None:
         self._network, self._max_symbols, self._beam = network, max_symbols, beam
-        self._scores: dict[Labels, float] = {(): 0}
+        self._texts: dict[Labels, _Paths] = {(): _Paths(0, ())}
+        self._frame = 0
         predicted, states = network.predict(np.array([BLANK_ID]), network.initial_state())
         self._predictions: dict[Labels, tuple[np.ndarray, np.ndarray]] = {
             (): (predicted[0], states[0])
@@ -48,24 +63,29 @@ class TransducerBeamSearch:
     def advance(self, frames: np.ndarray) -> None:
         for frame in self._network.listen(frames):
             self._step(frame)
+            self._frame += 1
 
     def _step(self, frame: np.ndarray) -> None:
-        done: dict[Labels, float] = {}
-        growing = self._scores
+        done: dict[Labels, _Paths] = {}
+        growing = self._texts
         for _ in range(self._max_symbols):
-            texts = list(growing)
+            texts, paths = list(growing), list(growing.values())
             self._predict(texts)
             predicted = np.array([self._predictions[text][0] for text in texts])
-            scores = self._network.join(frame, predicted) + np.array([*growing.values()])[:, None]
-            _merge(done, dict(zip(texts, scores[:, BLANK_ID].tolist(), strict=True)))
+            log_probs = self._network.join(frame, predicted)
+            scores = log_probs + np.array([score for score, _ in paths])[:, None]
+            for row, score in enumerate(scores[:, BLANK_ID].tolist()):
+                _merge(done, texts[row], _Paths(score, paths[row].marks))
             scores[:, BLANK_ID] = -np.inf
-            growing = {
-                (*texts[row], unit): score for row, unit, score in best_cells(scores, self._beam)
-            }
-        _merge(done, growing)
-        self._scores = dict(heapq.nlargest(self._beam, done.items(), key=lambda item: item[1]))
-        self._predict(list(self._scores))
-        self._predictions = {text: self._predictions[text] for text in self._scores}
+            growing = {}
+            for row, unit, score in best_cells(scores, self._beam):
+                mark = Mark(self._frame, self._frame + 1, log_probs.item(row, unit))
+                growing[(*texts[row], unit)] = _Paths(score, (*paths[row].marks, mark))
+        for text, grown in growing.items():
+            _merge(done, text, grown)
+        self._texts = dict(heapq.nlargest(self._beam, done.items(), key=lambda x: x[1].score))
+        self._predict(list(self._texts))
+        self._predictions = {text: self._predictions[text] for text in self._texts}
 
     def _predict(self, texts: list[Labels]) -> None:
         """Run the prediction network on the new texts, each one label longer than a known one."""
@@ -75,9 +95,13 @@ class TransducerBeamSearch:
             self._predictions.update(zip(new, zip(*outputs, strict=True), strict=True))
 
     def hypotheses(self) -> list[Hypothesis]:
-        return [Hypothesis(*item) for item in self._scores.items()]
+        return [Hypothesis(text, paths.score) for text, paths in self._texts.items()]
+
+    def marks(self, labels: Labels) -> tuple[Mark, ...]:
+        return self._texts[labels].marks
 
 
-def _merge(scores: dict[Labels, float], more: dict[Labels, float]) -> None:
-    for text, score in more.items():
-        scores[text] = float(np.logaddexp(scores[text], score)) if text in scores else score
+def _merge(texts: dict[Labels, _Paths], text: Labels, paths: _Paths) -> None:
+    if known := texts.get(text):
+        paths = _Paths(float(np.logaddexp(known.score, paths.score)), max(known, paths).marks)
+    texts[text] = paths

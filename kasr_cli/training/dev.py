@@ -24,7 +24,7 @@ class DevSet:
         self._features = [load_features(row, kind) for row in self.rows]
 
     def cer(self, model: SpeechModel) -> float:
-        recognizer = Recognizer(TorchNetwork(model), self._units, model.features)
+        recognizer = Recognizer(TorchNetwork(model), self._units)
         durations = [row.duration for row in self.rows]
         heard = recognizer.recognize_all(durations, self._features.__getitem__)
         counts = (character_errors(self._references[at], best.text) for at, (best, *_) in heard)

@@ -5,7 +5,7 @@ here=$(CDPATH='' cd "$(dirname "$0")" && pwd)
 
 # Options
 stage=0                   # the first stage to run
-stop_stage=7              # the last stage to run
+stop_stage=8              # the last stage to run
 corpus=                   # the unpacked corpus; without it, stage 0 downloads it
 work=$here/work           # the folder for all that the stages write
 config=conf/default.yaml  # the training config
@@ -13,6 +13,7 @@ exp=                      # the experiment's folder; exp/<config> under --work b
 jobs=                     # processes for stages 1 to 3; one a core by default
 method=                   # the search of stage 6, such as beam; the model's own by default
 chunk_ms=                 # stage 6 streams each utterance in such chunks, such as 320
+weights=int8              # stage 8's export: int8 or float
 url=                      # a mirror of the archive, for stage 0
 noise=                    # a folder of noise recordings, to add besides white noise
 rir=simulated             # a folder of room impulse responses, or "simulated"
@@ -59,4 +60,8 @@ fi
 
 if run_stage 7 "score"; then
   score_splits dev test
+fi
+
+if run_stage 8 "export"; then
+  export_model
 fi

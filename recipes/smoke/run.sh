@@ -5,7 +5,7 @@ here=$(CDPATH='' cd "$(dirname "$0")" && pwd)
 
 # Options
 stage=0                   # the first stage to run
-stop_stage=7              # the last stage to run
+stop_stage=8              # the last stage to run
 corpus=$here/corpus       # a folder of the Kaldi data folders train, dev and test
 work=$here/work           # the folder for all that the stages write
 config=conf/default.yaml  # the training config
@@ -13,6 +13,7 @@ exp=                      # the experiment's folder; exp/<config> under --work b
 jobs=                     # processes for stages 1 to 3; one a core by default
 method=                   # the search of stage 6, such as beam; the model's own by default
 chunk_ms=                 # stage 6 streams each utterance in such chunks, such as 320
+weights=int8              # stage 8's export: int8 or float
 
 glue=$here/local
 [[ -f $glue/stages.sh ]] || glue=$here/../../local
@@ -46,9 +47,13 @@ fi
 
 if run_stage 7 "score"; then
   score_splits dev test
+fi
+
+if run_stage 8 "export"; then
+  export_model
   read -r id said <"$here/corpus/test/text"
   audio=$here/corpus/test/audio/$id.opus
-  printf '\n$ kasr transcribe %q %q\n' "$exp/model" "$audio"
-  heard=$(kasr transcribe "$exp/model" "$audio")
+  printf '\n$ kasr transcribe %q %q\n' "$exp/export" "$audio"
+  heard=$(kasr transcribe "$exp/export" "$audio")
   printf 'said:  %s\nheard: %s\n' "$said" "$heard"
 fi

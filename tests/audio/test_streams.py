@@ -4,7 +4,8 @@ import soxr
 
 from kasr_cli.audio.features import SpectrumStream, compute_features, features_of
 from kasr_cli.audio.kinds import FeatureKind
-from kasr_cli.audio.loading import load_audio, read_blocks
+from kasr_cli.audio.loading import load_audio
+from kasr_cli.audio.recordings import read_recording
 from kasr_cli.audio.silence import SilenceDetector
 from tests.helpers import RATE, hiss, speech, write_audio
 
@@ -28,11 +29,14 @@ def test_streamed_features_are_the_whole_signals(kind):
         np.testing.assert_allclose(streamed, compute_features(samples, kind), atol=1e-4)
 
 
-@pytest.mark.parametrize(("name", "rate"), [("a.wav", 16000), ("a.flac", 44100), ("a.mp3", 8000)])
+@pytest.mark.parametrize("rate", [8000, 48000])
+@pytest.mark.parametrize("name", ["a.wav", "a.flac", "a.mp3", "a.ogg"])
 def test_a_files_blocks_are_its_samples(tmp_path, name, rate):
-    samples = soxr.resample(speech(), RATE, rate)
+    samples = soxr.resample(np.concatenate([speech(n) for n in range(5)]), RATE, rate)
     path = write_audio(tmp_path / name, np.stack([samples, samples / 2], 1), rate)
-    np.testing.assert_allclose(np.concatenate(list(read_blocks(path))), load_audio(path), atol=1e-4)
+    np.testing.assert_allclose(
+        np.concatenate(list(read_recording(path))), load_audio(path), atol=1e-4
+    )
 
 
 @pytest.mark.parametrize("gain", [1, 0.01])

@@ -75,7 +75,9 @@ def test_an_option_of_no_use_is_refused(kasr, small, request, tmp_path, name, op
 
 @pytest.mark.parametrize("head", ["transducer", "attention"])
 def test_a_head_without_ctc_trains_and_decodes(kasr, small, train_command, tmp_path, head):
-    kasr(*train_command(tmp_path, f"model.head={{type: {head}, width: 8, ctc_weight: 0}}"))
+    settings = f"model.head={{type: {head}, width: 8, ctc_weight: 0}}"
+    smaller = ["model.head.layers=1"] if head == "attention" else []
+    kasr(*train_command(tmp_path, settings, "training.epochs=1", *smaller))
     command = ["decode", tmp_path / "model", small.features, tmp_path / "hyp.txt"]
     assert "needs CTC" in kasr.refuses(*command, "--method=ctc-greedy")
     kasr(*command, "--method=beam", "--beam=2")

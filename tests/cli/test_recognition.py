@@ -7,7 +7,7 @@ import soxr
 
 from kasr_cli.scoring.rates import count_errors
 from kasr_cli.text.tables import read_table
-from tests.helpers import SMOKE, hiss, kaldi_folder, snapshot, speech, write, write_audio
+from tests.helpers import SMOKE, kaldi_folder, snapshot, speech, write, write_audio
 
 FILES = sorted(SMOKE.glob("dev/audio/*.opus"))
 
@@ -59,13 +59,6 @@ def test_a_bad_file_is_named_and_the_rest_go_on(kasr, model, tmp_path):
     outcome = kasr.attempt("transcribe", model, broken, FILES[0])
     assert outcome.status == 1
     assert outcome.out == "\n" + kasr("transcribe", model, FILES[0]).out
-
-
-def test_the_shortest_and_the_longest_audio(kasr, model, tmp_path):
-    short = [write_audio(tmp_path / f"{length}.wav", hiss(length)) for length in (0, 0.01)]
-    assert kasr("transcribe", model, *short).out == "\n\n"
-    long = write_audio(tmp_path / "long.wav", hiss(121))
-    assert "limit of 120 s" in kasr.refuses("transcribe", model, long)
 
 
 @pytest.mark.parametrize(

@@ -3,10 +3,12 @@ import itertools
 import json
 import os
 import pty
+import shutil
 import signal
 import subprocess
 import sys
-from contextlib import suppress
+import time
+from contextlib import ExitStack, suppress
 
 import numpy as np
 import pyte
@@ -178,6 +180,35 @@ def test_the_microphone_names_its_missing_package(kasr, transducer, monkeypatch)
 def start(transducer, *options, **streams):
     command = [sys.executable, "-m", "kasr_cli", "stream", transducer, "-", *options]
     return subprocess.Popen(command, stdin=subprocess.PIPE, bufsize=0, **streams)
+
+
+@pytest.mark.skipif(
+    not shutil.which("pacat"), reason="needs PulseAudio, its ALSA plugin and PortAudio"
+)
+def test_the_microphone_hears_what_a_sound_server_plays(transducer, tmp_path):
+    socket = tmp_path / "socket"
+    environment = os.environ | {
+        "HOME": str(tmp_path),
+        "XDG_RUNTIME_DIR": str(tmp_path),
+        "PULSE_SERVER": f"unix:{socket}",
+        "ALSA_CONFIG_PATH": str(write(tmp_path / "alsa.conf", "pcm.default { type pulse }")),
+    }
+    modules = ["-L", f"module-native-protocol-unix socket={socket}", "-L", "module-null-sink"]
+    command = [sys.executable, "-m", "kasr_cli", "stream", transducer, "--mic"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with ExitStack() as stack:
+        server = subprocess.Popen(["pulseaudio", "-n", *modules], env=environment)
+        stack.callback(server.terminate)
+        while not socket.exists() and server.poll() is None:
+            time.sleep(0.05)
+        listener = subprocess.Popen(command, env=environment, **pipes)
+        stack.callback(listener.kill)
+        assert any("Listening" in line for line in listener.stderr)
+        play = ["pacat", "--raw", "--format=s16le", "--rate=16000", "--channels=1"]
+        subprocess.run(play, input=pcm(np.pad(speech(), RATE)), env=environment, check=True)
+        listener.send_signal(signal.SIGINT)
+        assert cer(TEXTS[:1], [listener.communicate(timeout=30)[0]]) < 30
+        assert listener.returncode == 0
 
 
 def test_text_comes_while_the_pipe_is_open_and_ctrl_c_ends_the_utterance(transducer):

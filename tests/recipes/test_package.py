@@ -32,3 +32,16 @@ def test_an_installed_wheel_runs_the_demo_outside_the_checkout(tmp_path):
     report = json.loads((tmp_path / "demo/work/exp/default/score/test.json").read_text())
     assert report["cer"]["rate"] <= 5
     assert re.fullmatch("heard: [가-힣 ]+", screen.splitlines()[-1])
+
+    # Side by side on a thread each, which is faster than one after the other on two.
+    environment = {"PATH": f"{tmp_path / 'env/bin'}:{os.defpath}", "OMP_NUM_THREADS": "1"}
+    recipes = [
+        subprocess.Popen([tmp_path / "demo/run.sh", "--stage=5", *options], env=environment)
+        for options in (
+            ["--config=conf/attention.yaml"],
+            ["--config=conf/transducer.yaml", "--chunk-ms=320"],
+        )
+    ]
+    assert [recipe.wait() for recipe in recipes] == [0, 0]
+    for score in ("attention/score/test.json", "transducer/score/test_320ms.json"):
+        assert json.loads((tmp_path / "demo/work/exp" / score).read_text())["cer"]["rate"] <= 5

@@ -36,10 +36,12 @@ def test_ksponspeech_from_a_copy_stopping_and_going_on(kasr, tmp_path):
         assert report["cer"]["total"] == len("아그래몰랐네어그그사람이왔어")
         assert "uer" in report
     assert snapshot(tmp_path / "한국어 음성") == before
+    export = json.loads(kasr("info", recipe / "work/exp/edge/export", "--json").out)
+    assert (export["type"], export["int8"], export["units"]) == ("streaming-ctc", True, "syllable")
 
     stale = write(recipe / "work/exp/edge/decode/dev.txt", "from an earlier model\n")
     os.utime(stale, (0, 0))
-    assert run(recipe / "run.sh", "--stage", 7, cwd="/").returncode == 0
+    assert run(recipe / "run.sh", "--stage", 7, "--stop-stage", 7, cwd="/").returncode == 0
     assert stale.read_text("utf-8").startswith("KsponSpeech_620001")
 
     streamed = run(recipe / "run.sh", "--stage=6", "--method=beam", "--chunk-ms=320", cwd="/")
@@ -61,6 +63,8 @@ def test_ksponspeech_from_a_copy_stopping_and_going_on(kasr, tmp_path):
         ("smoke", "--chunk-ms 320ms", "whole number"),
         ("smoke", "--stage 2", "Stage 1 makes it"),
         ("smoke", "--stage 6", "Stage 5 makes it"),
+        ("smoke", "--stage 8", "Stage 5 makes it"),
+        ("smoke", "--weights int4", "int8 or float"),
         ("smoke", "--stage=7", "Stage 6 makes it"),
         ("pansori", "--stage 1", "Stage 0 makes it"),
         ("pansori", "--corpus gone", "gone is missing"),

@@ -71,3 +71,14 @@ def test_a_frame_gives_at_most_max_symbols(max_symbols):
     search = TransducerGreedySearch(TorchTransducer(head), max_symbols)
     ((labels, _),) = search_in_pieces(search, np.ones((5, 4), np.float32), random)
     assert len(labels) == 5 * max_symbols
+
+
+def test_greedy_search_and_a_beam_of_one_mark_the_same_frames():
+    network, random = TorchTransducer(build(units=4)), np.random.default_rng(0)
+    frames = random.normal(size=(30, 4)).astype(np.float32)
+    greedy, beam = (
+        search.marks(search_in_pieces(search, frames, random)[0].labels)
+        for search in (TransducerGreedySearch(network, 1), TransducerBeamSearch(network, 1, 1))
+    )
+    assert 0 < len({mark.start for mark in greedy}) == len(greedy) < 30
+    np.testing.assert_allclose(greedy, beam, atol=1e-4)

@@ -1,0 +1,55 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from kasr_cli.cli.options import chunk_option
+from kasr_cli.console import log
+from kasr_cli.errors import UserError
+from kasr_cli.stamps import Stamp, content_hash
+
+
+def export(
+    model: Annotated[Path, Argument(metavar="MODEL", help="A model folder, such as EXP/model.")],
+    out: Annotated[Path, Argument(metavar="OUT", help="The export folder to write.")],
+    int8: Annotated[
+        bool, Option("--int8", help="Weights of one byte: smaller and faster.")
+    ] = False,
+    offline: Annotated[
+        bool, Option("--offline", help="For sherpa-onnx's OfflineRecognizer, though it can stream.")
+    ] = False,
+    ctc: Annotated[
+        bool, Option("--ctc", help="Only the CTC head of a Transducer or attention model.")
+    ] = False,
+    chunk_ms: Annotated[int | None, chunk_option("A stream's chunk.  [default: 320]")] = None,
+) -> None:
+    """Stage 8: write a model as ONNX, for sherpa-onnx and for kasr without torch."""
+    from kasr_cli.export.plan import plan_export
+    from kasr_cli.files import tentative_folder
+    from kasr_cli.lang.folder import load_units
+    from kasr_cli.lang.kinds import UnitKind
+    from kasr_cli.models.description import MODEL_FILES, read_description
+    from kasr_cli.runtime.export_folder import EXPORT_FILES, is_export
+
+    if is_export(model):
+        raise UserError(f"{model} is an export already. Name the model folder, such as EXP/model.")
+    description = read_description(model)
+    kind, chunk_ms = plan_export(description, ctc=ctc, offline=offline, chunk_ms=chunk_ms)
+    main, *others = files = [out / name for name in EXPORT_FILES]
+    inputs = [kind.value, int8, chunk_ms, *(content_hash(model / name) for name in MODEL_FILES)]
+    stamp = Stamp(main, inputs, *others)
+    if stamp.is_current():
+        return
+    if not (stamp.exists or is_export(out)) and (taken := [f for f in files if f.exists()]):
+        raise UserError(f"{taken[0]} is not an export's, and would be lost. Name another folder.")
+
+    from kasr_cli.export.export import export_model
+
+    with tentative_folder(out), stamp.making():
+        export_model(model, out, kind, int8=int8, chunk_ms=chunk_ms)
+    megabytes = sum(file.stat().st_size for file in files if file.exists()) / 1e6
+    log.info("%s: %s, %s, %.1f MB", out, kind, "int8" if int8 else "float", megabytes)
+    if load_units(out).kind is UnitKind.JAMO:
+        log.warning("sherpa-onnx leaves jamo uncomposed. Syllable and BPE units give it text.")
+    if description.model.frontend.subsampling != 4:
+        log.warning("sherpa-onnx assumes subsampling 4, so its times and pauses will be off.")

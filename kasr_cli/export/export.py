@@ -1,0 +1,74 @@
+"""From a model folder to an export folder."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import yaml
+
+from kasr_cli.audio.features import FRAME_SHIFT
+from kasr_cli.console import log
+from kasr_cli.errors import UserError
+from kasr_cli.export import parity
+from kasr_cli.export.conversion import quantize, write_float
+from kasr_cli.export.graphs import graphs_of
+from kasr_cli.files import write_text
+from kasr_cli.lang.folder import save_units
+from kasr_cli.models.backend import TorchNetwork
+from kasr_cli.models.folder import load_model
+from kasr_cli.runtime.export_folder import DESCRIPTION, EXPORT_FILES, ExportDescription, ExportKind
+from kasr_cli.runtime.onnx_network import OnnxNetwork
+from kasr_cli.search.interface import Heads
+
+# Of `parity.mismatch`. Float differs by rounding alone, and a sound int8 model by a few percent.
+_FLOAT_LIMIT, _INT8_LIMIT = 1e-3, 0.2
+
+
+def export_model(
+    source: Path, out: Path, kind: ExportKind, *, int8: bool, chunk_ms: int | None
+) -> None:
+    model, units = load_model(source)
+    description = ExportDescription(
+        type=kind,
+        int8=int8,
+        parameters=model.parameter_count,
+        frame_ms=model.config.frame_ms,
+        chunk_ms=chunk_ms,
+    )
+    reference = TorchNetwork(model)
+    if kind is not ExportKind.STREAMING_TRANSDUCER:
+        reference.heads = Heads(ctc=reference.heads.ctc)
+    expected = list(parity.outputs(reference, chunk_ms))
+
+    def compare(draft: Path, name: str, limit: float) -> None:
+        found = list(parity.outputs(OnnxNetwork(draft, description, threads=1), chunk_ms))
+        error = parity.mismatch(expected, found)
+        if not error <= limit:
+            raise UserError(
+                f"The {name} export differs from {source} by {error:.2%}, over the limit of "
+                f"{limit:.1%}, so nothing is written."
+                + (" Export without --int8." if name == "int8" else " Check the model's weights.")
+            )
+        log.info("The %s export differs from the torch model by %.2g%%.", name, 100 * error)
+
+    with TemporaryDirectory(dir=out, prefix=".draft") as name:
+        draft = Path(name)
+        graphs = graphs_of(model, kind, len(units), round((chunk_ms or 0) / 1000 / FRAME_SHIFT))
+        for file, graph in graphs.items():
+            write_float(graph, draft / file)
+        compare(draft, "float", _FLOAT_LIMIT)
+        if int8:
+            for file in graphs:
+                quantize(draft / file)
+            compare(draft, "int8", _INT8_LIMIT)
+        save_units(units, draft)
+        values = description.model_dump(mode="json")
+        write_text(draft / DESCRIPTION, yaml.safe_dump(values, sort_keys=False))
+        _move_in(draft, out)
+
+
+def _move_in(draft: Path, out: Path) -> None:
+    """The folder may hold users' files. It opens only with its description, which comes last."""
+    for name in EXPORT_FILES:
+        (out / name).unlink(missing_ok=True)
+    for file in sorted(draft.iterdir(), key=lambda file: file.name == DESCRIPTION):
+        file.replace(out / file.name)

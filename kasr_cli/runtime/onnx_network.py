@@ -1,0 +1,123 @@
+"""An export folder's graphs behind the recogniser's and the searches' interfaces."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+
+from kasr_cli.audio.features import FRAME_SHIFT
+from kasr_cli.audio.kinds import FeatureKind
+from kasr_cli.errors import UserError
+from kasr_cli.lang.units import NO_LABEL
+from kasr_cli.runtime.export_folder import (
+    DECODER,
+    ENCODER,
+    JOINER,
+    MODEL,
+    ExportDescription,
+    ExportKind,
+)
+from kasr_cli.search.interface import Heads
+
+
+class _Graph:
+    """Binds its inputs by position, as sherpa-onnx does."""
+
+    def __init__(self, path: Path, threads: int) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        options.log_severity_level = 4
+        # A plan is kept for each length ever seen, so memory would grow with the recording.
+        options.enable_mem_pattern = False
+        if not path.is_file():
+            raise UserError(f"{path} is missing. Make the folder again with kasr export.")
+        try:
+            # The fused kernel is six times slower than the two that it replaces.
+            self._session = onnxruntime.InferenceSession(
+                path, options, ["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
+            )
+        except Exception as error:  # onnxruntime's errors have no base class of their own.
+            raise UserError(
+                f"{path} does not load. Make the folder again with kasr export. {error}"
+            ) from None
+        self.inputs = self._session.get_inputs()
+        self.output_width = int(self._session.get_outputs()[0].shape[-1])
+        self._names = [entry.name for entry in self.inputs]
+
+    def __call__(self, *inputs: np.ndarray) -> list[np.ndarray]:
+        return list(self._session.run(None, dict(zip(self._names, inputs, strict=True))))
+
+
+class OnnxTransducer:
+    def __init__(self, folder: Path) -> None:
+        # A step is far too small to share between threads.
+        self._predictor, self.joint = _Graph(folder / DECODER, 1), _Graph(folder / JOINER, 1)
+
+    def listen(self, frames: np.ndarray) -> np.ndarray:
+        return frames
+
+    def initial_state(self) -> np.ndarray:
+        return np.full((1, self._predictor.inputs[0].shape[1] - 1), NO_LABEL, np.int64)
+
+    def predict(self, labels: np.ndarray, states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        contexts = np.concatenate([states, labels[:, None]], axis=1)
+        return self._predictor(contexts)[0], contexts[:, 1:]
+
+    def join(self, frame: np.ndarray, predictions: np.ndarray) -> np.ndarray:
+        return self.joint(frame[None].repeat(len(predictions), axis=0), predictions)[0]
+
+
+class OnnxEncoderStream:
+    """A CTC graph holds its head, so its frames are log-probabilities already."""
+
+    def __init__(self, graph: _Graph) -> None:
+        self._graph = graph
+        self._state = [
+            np.zeros(
+                [1 if size == "batch" else size for size in entry.shape],
+                np.int64 if "int64" in entry.type else np.float32,
+            )
+            for entry in graph.inputs[1:]
+        ]
+
+    def encode(self, chunk: np.ndarray) -> np.ndarray:
+        frames, *self._state = self._graph(chunk[None], *self._state)
+        return np.asarray(frames[0])
+
+
+class OnnxNetwork:
+    features = FeatureKind.FBANK
+
+    def __init__(self, folder: Path, description: ExportDescription, threads: int) -> None:
+        self._kind = description.type
+        self.parameters, self.frame_ms = description.parameters, description.frame_ms
+        self.usual_chunk_ms = description.chunk_ms or 0
+        self.why_no_stream = ""
+        if self._kind is ExportKind.OFFLINE_CTC:
+            self.why_no_stream = (
+                "it is an offline export. Export a model that streams, and without --offline"
+            )
+        if self._kind is ExportKind.STREAMING_TRANSDUCER:
+            self._encoder, transducer = _Graph(folder / ENCODER, threads), OnnxTransducer(folder)
+            self.heads = Heads(transducer=transducer)
+            self.unit_count = transducer.joint.output_width
+        else:
+            self._encoder = _Graph(folder / MODEL, threads)
+            self.heads = Heads(ctc=lambda log_probs: log_probs)
+            self.unit_count = self._encoder.output_width
+
+    def encode(self, batch: Sequence[np.ndarray]) -> list[np.ndarray]:
+        """One at a time: in a batch, int8 would round an utterance by its neighbours' range."""
+        return list(map(self._encode_whole, batch))
+
+    def _encode_whole(self, features: np.ndarray) -> np.ndarray:
+        if len(features) < round(self.frame_ms / 1000 / FRAME_SHIFT):
+            return np.zeros((0, self._encoder.output_width), np.float32)
+        if self._kind is not ExportKind.OFFLINE_CTC:
+            return self.open_stream().encode(features)
+        frames, counts = self._encoder(features[None], np.array([len(features)], np.int64))
+        return np.asarray(frames[0, : counts[0]])
+
+    def open_stream(self) -> OnnxEncoderStream:
+        return OnnxEncoderStream(self._encoder)

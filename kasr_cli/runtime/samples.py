@@ -1,0 +1,23 @@
+"""Samples as a program hands them over."""
+
+import numpy as np
+
+from kasr_cli.errors import UserError
+
+_MOST_CHANNELS = 64
+# Floats may pass 1 a little. Far beyond, they are integers that were never scaled.
+_LOUDEST = 16
+
+
+def as_samples(audio: np.ndarray) -> np.ndarray:
+    """Mono float32, from floats or int16 as [frames] or [frames, channels]."""
+    is_int16 = isinstance(audio, np.ndarray) and audio.dtype == np.int16
+    if not (is_int16 or (isinstance(audio, np.ndarray) and audio.dtype.kind == "f")):
+        found = getattr(audio, "dtype", type(audio).__name__)
+        raise UserError(f"Samples are a NumPy array of floats or of int16, not of {found}.")
+    if audio.ndim != 1 and not (audio.ndim == 2 and 0 < audio.shape[1] <= _MOST_CHANNELS):
+        raise UserError(f"Samples are [frames] or [frames, channels], not {list(audio.shape)}.")
+    samples = audio / np.float32(32768) if is_int16 else audio.astype(np.float32, copy=False)
+    if not np.abs(samples).max(initial=0) < _LOUDEST:
+        raise UserError("Float samples lie between -1 and 1. Divide 16-bit values by 32768.")
+    return samples if samples.ndim == 1 else samples.mean(axis=1)

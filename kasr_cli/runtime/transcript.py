@@ -1,0 +1,56 @@
+"""A recording's text, with its times in seconds."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from statistics import fmean
+
+from kasr_cli.lang.units import WORD_START, Units
+from kasr_cli.search.interface import Labels, Mark
+
+
+@dataclass(frozen=True, slots=True)
+class Word:
+    text: str
+    start: float
+    end: float
+    confidence: float
+    """The geometric mean of its units' probabilities."""
+
+
+@dataclass(frozen=True, slots=True)
+class Segment:
+    """The audio between two pauses."""
+
+    text: str
+    start: float
+    end: float
+    words: list[Word]
+
+
+@dataclass(frozen=True, slots=True)
+class Transcript:
+    duration: float
+    segments: list[Segment]
+
+    @property
+    def text(self) -> str:
+        return " ".join(segment.text for segment in self.segments)
+
+
+def words_of(
+    units: Units, labels: Labels, marks: tuple[Mark, ...], start: float, frame_seconds: float
+) -> Iterator[Word]:
+    """The words of `units.decode(labels)`. The marks' frames count from the time `start`."""
+    groups: list[list[tuple[int, Mark]]] = [[]]
+    for label, mark in zip(labels, marks, strict=True):
+        if units.symbols[label].startswith(WORD_START):
+            groups.append([])
+        if units.symbols[label] != WORD_START:
+            groups[-1].append((label, mark))
+    for group in groups:
+        if text := units.decode(label for label, _ in group):
+            frames = group[0][1].start, group[-1][1].end
+            first, last = (round(start + frame * frame_seconds, 2) for frame in frames)
+            confidence = math.exp(fmean(mark.score for _, mark in group))
+            yield Word(text, first, last, round(confidence, 3))

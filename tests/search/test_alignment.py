@@ -1,0 +1,22 @@
+import itertools
+
+import numpy as np
+
+from kasr_cli.search.alignment import align
+from tests.search.helpers import collapse, random_log_probs
+
+
+def test_marks_are_those_of_the_likeliest_path():
+    random = np.random.default_rng(0)
+    for _ in range(30):
+        log_probs, best = random_log_probs(random, 5, 3), {}
+        paths = itertools.product(range(3), repeat=5)
+        for path in sorted(paths, key=lambda path: log_probs[range(5), path].sum()):
+            best[collapse(path)] = path
+        for labels, path in best.items():
+            runs = [
+                list(run) for unit, run in itertools.groupby(range(5), path.__getitem__) if unit
+            ]
+            expected = [(run[0], run[-1] + 1, log_probs[run, path[run[0]]].max()) for run in runs]
+            assert list(align(log_probs, labels)) == expected
+    assert align(log_probs, (1, 1, 1, 1)) == ()
