@@ -2,7 +2,7 @@
 
 Usage: python local/benchmark_footprint.py EXPORT CUTS
 
-The recordings repeat the manifest's utterances, and take 350 MB of temporary space. It needs GNU time.
+The recordings repeat the utterances, and take 380 MB of temporary space. It needs GNU time.
 """
 
 import subprocess
