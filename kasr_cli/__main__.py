@@ -1,3 +1,5 @@
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -10,6 +12,11 @@ def main() -> None:
 
     # NumPy's matrices are small here, and its threads would only spin against the model's.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # A short command is mostly imports. These spare it a search of every installed package for
+    # plugins, and collections that find nothing: while it loads, and again as it exits.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
     from kasr_cli.cli.app import run
 

@@ -1,6 +1,7 @@
 """kasr from Python. With an export folder, it loads neither torch nor lhotse."""
 
 import os
+from numbers import Integral
 from pathlib import Path
 
 import numpy as np
@@ -31,6 +32,8 @@ class Model:
         """A file, or samples at `rate`: floats from -1 to 1 or int16, as [frames(, channels)]."""
         if isinstance(audio, str | os.PathLike):
             return self._recognizer.transcribe(read_recording(Path(audio)))
+        if not 1000 <= rate <= 1_000_000:
+            raise UserError(f"rate is in samples a second, such as 16000, not {rate}.")
         samples = as_samples(audio)
         blocks = (samples[at : at + BLOCK_FRAMES] for at in range(0, len(samples), BLOCK_FRAMES))
         return self._recognizer.transcribe(resample_blocks(blocks, rate))
@@ -54,6 +57,9 @@ def load(
     """Open a model folder or an export folder. The options are those of `kasr transcribe`."""
     if method is not None and method not in list(Method):
         raise UserError(f"There is no method {method}. Choose from {', '.join(Method)}.")
+    for name, count in [("beam", beam), ("max_symbols", max_symbols), ("threads", threads)]:
+        if count is not None and not (isinstance(count, Integral) and count > 0):
+            raise UserError(f"{name} is a whole number from 1 up, not {count!r}.")
     options = SearchOptions(Method(method) if method else None, beam, max_symbols, ctc_weight)
     return Model(load_recognizer(Path(folder), options, threads))
 

@@ -3,25 +3,34 @@
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from time import monotonic
+from typing import TYPE_CHECKING
 
-from rich.console import Console
-from rich.progress import Progress
+if TYPE_CHECKING:
+    from rich.console import Console
 
 log = logging.getLogger("kasr")
-_console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
 
 _PLAIN_PROGRESS_SECONDS = 60
+
+
+@cache
+def _console() -> "Console":
+    """Made on first use: rich would add a tenth to the time that a short `transcribe` takes."""
+    from rich.console import Console
+
+    return Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
 
 
 class _Handler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         if record.levelno >= logging.ERROR:
-            _console.print(f"error: {record.getMessage()}", style="red")
+            _console().print(f"error: {record.getMessage()}", style="red")
         elif record.levelno >= logging.WARNING:
-            _console.print(f"warning: {record.getMessage()}", style="yellow")
+            _console().print(f"warning: {record.getMessage()}", style="yellow")
         else:
-            _console.print(record.getMessage())
+            _console().print(record.getMessage())
 
 
 def show_logs() -> None:
@@ -33,8 +42,10 @@ def show_logs() -> None:
 @contextmanager
 def progress(title: str, total: int | None, done: int = 0) -> Iterator[Callable[[int], None]]:
     """Yield a function that advances a bar, or logs a line a minute where there is no terminal."""
-    if _console.is_terminal:
-        with Progress(console=_console, transient=True, redirect_stdout=False) as bar:
+    if _console().is_terminal:
+        from rich.progress import Progress
+
+        with Progress(console=_console(), transient=True, redirect_stdout=False) as bar:
             task = bar.add_task(title, total=total, completed=done)
             yield lambda amount: bar.advance(task, amount)
         return

@@ -81,7 +81,8 @@ def tentative_folder(folder: Path) -> Iterator[None]:
 
 @contextmanager
 def _draft_of(path: Path) -> Iterator[Path]:
-    draft = path.with_name(f".{path.name}.draft")
+    # The name is cut, so that the longest that the file system allows has room too.
+    draft = path.with_name(f".{os.fsdecode(os.fsencode(path.name)[:248])}.draft")
     with tentative_folder(path.parent):
         remove(draft)
         try:

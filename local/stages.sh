@@ -133,15 +133,16 @@ score_splits() {
 }
 
 export_model() {
-  local options=()
+  local head options=()
   needs "$exp/model" 5
-  [[ $weights == float ]] || options+=(--int8)
-  if [[ $(kasr info "$exp/model" --get model.head.type) == attention ]]; then
-    echo "An attention decoder has no export, so this one holds the model's CTC head." >&2
-    options+=(--ctc)
-  elif [[ ${method:-} == ctc-* ]]; then
-    options+=(--ctc)
+  head=$(kasr info "$exp/model" --get exportable_head)
+  if [[ $head == none ]]; then
+    echo "Nothing is exported. kasr export $exp/model $exp/export tells why." >&2
+    return
   fi
+  [[ $head == own ]] || echo "Only this model's CTC head can be exported." >&2
+  [[ $head == own && ${method:-} != ctc-* ]] || options+=(--ctc)
+  [[ $weights == float ]] || options+=(--int8)
   kasr export "$exp/model" "$exp/export" ${options[@]+"${options[@]}"} \
     ${chunk_ms:+--chunk-ms "$chunk_ms"}
 }

@@ -44,7 +44,7 @@ def test_two_streams_of_one_model_do_not_disturb_each_other(export):
         (np.zeros(9, np.int32), "not of int32"),
         (np.zeros((2, 9000)), r"\[frames, channels\]"),
         (np.full(9, 3000.0), "32768"),
-        (np.full(9, np.nan), "between -1 and 1"),
+        (np.full(9, np.nan), "not numbers"),
     ],
 )
 def test_samples_in_another_form_are_refused(export, samples, message):
@@ -54,7 +54,9 @@ def test_samples_in_another_form_are_refused(export, samples, message):
             call(samples)
 
 
-@pytest.mark.parametrize("options", [{"method": "best"}, {"method": "beam", "beam": 0}])
+@pytest.mark.parametrize(
+    "options", [{"method": "best"}, {"method": "beam", "beam": 2.5}, {"threads": -2}]
+)
 def test_wrong_options_are_refused(export, options):
     with pytest.raises(UserError):
         load(export, **options)

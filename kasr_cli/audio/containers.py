@@ -10,25 +10,31 @@ from av.container import InputContainer
 
 from kasr_cli.audio.loading import BLOCK_FRAMES, SAMPLE_RATE, AudioError, finite, resample_blocks
 
-# A playlist would make FFmpeg open other files and URLs, with one of these protocols.
-_NO_OTHER_SOURCES = {"protocol_whitelist": "none"}
-# Tags and padding at a file's ends often pass for a packet.
-_TOLERATED_BAD_PACKETS = 3
-# In seconds. A shorter gap between packets is rounding, and a longer one a reset clock.
-_GAPS = (0.1, 3600)
+_OPTIONS = {
+    # A playlist would have FFmpeg open other files and URLs.
+    "protocol_whitelist": "none",
+    # A WAV file comes here if its length is wrong.
+    "ignore_length": "1",
+}
+# Tags at a file's ends, and between joined files, pass for a packet or two.
+_MOST_BAD_PACKETS_IN_A_ROW = 3
+# These state their length. FFmpeg guesses that of others, from their size.
+_EXACT_FORMATS = {"asf", "flac", "flv", "matroska", "mov"}
+# In seconds. Packets' times jitter by less than the first, and only a reset clock jumps further.
+_GAPS, _RESET = (0.5, 3600), -5
 
 
 def read_container(path: Path) -> Iterator[np.ndarray]:
     with path.open("rb") as file:
         try:
-            container = av.open(file, "r", options=_NO_OTHER_SOURCES, metadata_errors="ignore")
+            container = av.open(file, "r", options=_OPTIONS, metadata_errors="ignore")
         except (av.FFmpegError, OSError):
             raise AudioError(path, "this is not readable as audio or video") from None
         with container:
             if not container.streams.audio:
                 raise AudioError(path, "this has no audio track")
             try:
-                for block in _blocks(_frames(container, path), (container.start_time or 0) / 1e6):
+                for block in _blocks(_frames(container, path), _start_of(container)):
                     yield finite(path, block)
             except (av.FFmpegError, OSError) as error:
                 raise AudioError(path, f"the audio cannot be decoded ({error.strerror})") from None
@@ -38,22 +44,36 @@ def _frames(container: InputContainer, path: Path) -> Iterator[av.AudioFrame]:
     track = container.streams.best("audio")
     if not isinstance(track, av.AudioStream) or track.codec_context is None:
         raise AudioError(path, "FFmpeg has no decoder for its audio track")
-    bad, seconds = 0, 0.0
-    for packet in container.demux(track):
+    bad, end, decoded = 0, 0.0, False
+    # All tracks count towards the end, since a video may outlast its sound.
+    for packet in container.demux():
+        if packet.pts is not None:
+            end = max(end, float((packet.pts + (packet.duration or 0)) * packet.time_base))
+        if packet.stream is not track:
+            continue
         try:
-            frames = packet.decode()
+            frames = track.decode(packet)
         except av.InvalidDataError:
             bad += 1
-            if bad > _TOLERATED_BAD_PACKETS:
+            if bad > _MOST_BAD_PACKETS_IN_A_ROW:
                 raise AudioError(path, "the audio is damaged") from None
             continue
-        for frame in frames:
-            seconds = max(seconds, frame.time or 0) + frame.samples / frame.sample_rate
-            yield frame
-    # Only a file with an index, such as MP4, knows its length. Others guess from their size.
-    declared = track.duration * track.time_base if track.duration and track.time_base else 0
-    if (bad and not seconds) or (track.frames and seconds < declared - 1):
+        if frames:
+            bad, decoded = 0, True
+        yield from frames
+    if (bad and not decoded) or end < _stated_seconds(container) - 1:
         raise AudioError(path, "the audio is damaged or cut off")
+
+
+def _start_of(container: InputContainer) -> float:
+    return (container.start_time or 0) / av.time_base
+
+
+def _stated_seconds(container: InputContainer) -> float:
+    name = container.format.name.split(",")[0]
+    # An MP3 file's header gives the encoder's delay together with the length.
+    is_exact = name in _EXACT_FORMATS or (name == "mp3" and _start_of(container) > 0)
+    return (container.duration or 0) / av.time_base if is_exact else 0
 
 
 def _blocks(frames: Iterable[av.AudioFrame], origin: float) -> Iterator[np.ndarray]:
@@ -62,9 +82,11 @@ def _blocks(frames: Iterable[av.AudioFrame], origin: float) -> Iterator[np.ndarr
 
     def stretch_of(frame: av.AudioFrame) -> tuple[float, int, str, str]:
         nonlocal clock, gaps
-        if frame.time is not None and abs(frame.time - clock) > _GAPS[0]:
-            gaps += frame.time - clock if 0 < frame.time - clock < _GAPS[1] else 0
-            clock = frame.time
+        lag = 0 if frame.time is None else frame.time - clock
+        if _GAPS[0] < lag < _GAPS[1]:
+            gaps += lag
+        if not _RESET < lag <= _GAPS[0]:
+            clock += lag
         clock += frame.samples / frame.sample_rate
         return gaps, frame.sample_rate, frame.layout.name, frame.format.name
 

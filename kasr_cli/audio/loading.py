@@ -1,7 +1,6 @@
 """Audio files to 16 kHz mono samples."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ import numpy as np
 import soundfile
 import soxr
 
+from kasr_cli.audio.headers import has_unread_audio, is_cut_off
 from kasr_cli.errors import UserError
 
 SAMPLE_RATE = 16_000
@@ -19,11 +19,6 @@ MAX_UTTERANCE_SECONDS = 120
 AUDIO_ENDINGS = (".wav", ".flac", ".opus", ".ogg", ".mp3")
 # KsponSpeech's audio has no header: 16 kHz, mono, s16le. An odd last byte is no sample.
 _HEADERLESS = {"format": "RAW", "subtype": "PCM_16", "endian": "LITTLE", "channels": 1}
-# libsndfile reads a cut-off WAV or Ogg file as a shorter one, and says so only in its log.
-_CUT_OFF_OGG = "Junk after the last page"
-_CUT_OFF_WAV = re.compile(r"^data : (\d+) \(should be (\d+)\)", re.MULTILINE)
-# Programs that write WAV to a pipe cannot know its length, and declare about 2 GB or more.
-_UNKNOWN_WAV_LENGTH = 0x7FFF_0000
 _UNKNOWN_FRAMES = 2**62
 # In seconds. An MP3 file's length may be estimated from its size.
 _MP3_LENGTH_ERROR = 0.5
@@ -41,8 +36,8 @@ class AudioError(UserError):
         return f"{self.path}: {self.reason}. {self.mend}"
 
 
-class UnknownFormatError(AudioError):
-    pass
+class UnsupportedAudioError(AudioError):
+    """libsndfile cannot read it, though FFmpeg may."""
 
 
 @dataclass(frozen=True)
@@ -62,33 +57,32 @@ def is_headerless(path: Path) -> bool:
     return path.suffix.lower() == ".pcm"
 
 
-def _is_cut_off(log: str) -> bool:
-    if sizes := _CUT_OFF_WAV.search(log):
-        declared, present = map(int, sizes.groups())
-        return present + 1 < declared < _UNKNOWN_WAV_LENGTH
-    return _CUT_OFF_OGG in log
-
-
-@contextmanager
-def _open(path: Path) -> Iterator[soundfile.SoundFile]:
+def check_is_file(path: Path) -> None:
     if not path.is_file():
         raise AudioError(path, "this is no file" if path.exists() else "the audio file is missing")
     if path.stat().st_size == 0:
         raise AudioError(path, "the audio file is empty")
+    # libsndfile hides the reason for a failed open, so let Python's own open name it.
+    try:
+        path.open("rb").close()
+    except OSError as denied:
+        raise AudioError(path, f"the audio file cannot be read ({denied.strerror})") from None
+
+
+@contextmanager
+def _open(path: Path) -> Iterator[soundfile.SoundFile]:
+    check_is_file(path)
     layout = {**_HEADERLESS, "samplerate": SAMPLE_RATE} if is_headerless(path) else {}
     try:
         file = soundfile.SoundFile(os.fsencode(path), **layout)
     except (soundfile.LibsndfileError, TypeError) as error:
-        # libsndfile hides the reason for a failed open, so let Python's own open name it.
-        try:
-            path.open("rb").close()
-        except OSError as denied:
-            raise AudioError(path, f"the audio file cannot be read ({denied.strerror})") from None
         reason = "this is not readable as WAV, FLAC, Opus, Vorbis or MP3"
-        raise UnknownFormatError(path, reason) from error
+        raise UnsupportedAudioError(path, reason) from error
     with file:
-        if _is_cut_off(file.extra_info):
+        if is_cut_off(file.extra_info):
             raise AudioError(path, "the audio is cut off")
+        if has_unread_audio(file.extra_info):
+            raise UnsupportedAudioError(path, "the file goes on past the length that it states")
         try:
             yield file
         except soundfile.LibsndfileError as error:
@@ -96,15 +90,19 @@ def _open(path: Path) -> Iterator[soundfile.SoundFile]:
 
 
 def _info(file: soundfile.SoundFile) -> AudioInfo:
-    return AudioInfo(file.samplerate, file.channels, file.frames, file.format != "MP3")
+    return AudioInfo(file.samplerate, file.channels, file.frames, "MPEG" not in file.subtype)
 
 
 def has_exact_length(path: Path) -> bool:
     """Whether libsndfile knows the format and the length. A broken file is refused."""
+    if path.suffix.lower() == ".mp3":
+        # Its MP3 decoder would print warnings of its own.
+        check_is_file(path)
+        return False
     try:
         with _open(path) as file:
             return _info(file).seekable and file.frames < _UNKNOWN_FRAMES
-    except UnknownFormatError:
+    except UnsupportedAudioError:
         return False
 
 

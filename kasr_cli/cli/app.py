@@ -3,41 +3,29 @@
 import re
 import sys
 from concurrent.futures import BrokenExecutor
+from importlib import import_module
 
 import typer
 
 from kasr_cli import __version__
-from kasr_cli.cli.augment import augment
-from kasr_cli.cli.bench import bench
-from kasr_cli.cli.decode import decode
-from kasr_cli.cli.demo import demo
-from kasr_cli.cli.download import download
-from kasr_cli.cli.export import export
-from kasr_cli.cli.features import features
-from kasr_cli.cli.info import info
-from kasr_cli.cli.lexicon import lexicon
-from kasr_cli.cli.normalize import normalize
-from kasr_cli.cli.prepare import prepare
-from kasr_cli.cli.recipe import recipe
-from kasr_cli.cli.score import score
-from kasr_cli.cli.stream import stream
-from kasr_cli.cli.train import train
-from kasr_cli.cli.transcribe import transcribe
 from kasr_cli.console import log, show_logs
 from kasr_cli.errors import UserError
 
-app = typer.Typer(
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+# Each is the function of that name, in the module of that name.
+_COMMANDS = (
+    *(
+        "download",
+        "prepare",
+        "features",
+        "augment",
+        "lexicon",
+        "train",
+        "decode",
+        "score",
+        "export",
+    ),
+    *("transcribe", "stream", "bench", "normalize", "info", "recipe", "demo"),
 )
-for _command in (
-    *(download, prepare, features, augment, lexicon, train, decode, score, export),
-    *(transcribe, stream, bench, normalize, info, recipe, demo),
-):
-    app.command()(_command)
 
 
 def _show_version(wanted: bool) -> None:
@@ -46,13 +34,27 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _root(
     version: bool = typer.Option(
         False, "--version", callback=_show_version, is_eager=True, help="Show the version."
     ),
 ) -> None:
     """From a Korean speech corpus to a small, scored recogniser. Try: kasr demo DIR"""
+
+
+def _make_app(arguments: list[str]) -> typer.Typer:
+    """With only the command that is asked for, if one is, since the others take time to load."""
+    app = typer.Typer(
+        callback=_root,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    for name in [name for name in _COMMANDS if [name] == arguments[:1]] or _COMMANDS:
+        app.command()(getattr(import_module(f"kasr_cli.cli.{name}"), name))
+    return app
 
 
 def _explain(error: Exception) -> str | None:
@@ -73,7 +75,7 @@ def run(arguments: list[str]) -> None:
     """Run one command line. It always ends in SystemExit."""
     show_logs()
     try:
-        app(arguments, prog_name="kasr")
+        _make_app(arguments)(arguments, prog_name="kasr")
     except Exception as error:
         if (message := _explain(error)) is None:
             raise

@@ -85,6 +85,7 @@ def _config_facts(path: Path, overrides: Sequence[str], lang: Path | None, count
 
 
 def _model_facts(folder: Path) -> Facts:
+    from kasr_cli.export.plan import exportable_head
     from kasr_cli.lang.folder import load_units
     from kasr_cli.models.description import read_description
     from kasr_cli.runtime.export_folder import is_export, read_export_description
@@ -102,5 +103,6 @@ def _model_facts(folder: Path) -> Facts:
         "parameters": model.parameter_count,
         "units": units.kind.value,
         "unit_count": len(units),
+        "exportable_head": exportable_head(description),
         **description.model_dump(mode="json"),
     }

@@ -34,16 +34,16 @@ SearchMethod = Annotated[
 ]
 Beam = Annotated[
     int | None,
-    Option(metavar="N", help=f"Texts to keep.  [default: {DEFAULT_BEAM}]"),
+    Option(metavar="N", help=f"Texts to keep, to 256.  [default: {DEFAULT_BEAM}]"),
 ]
 MaxSymbols = Annotated[
-    int | None, Option(metavar="N", help="Transducer: labels a frame.  [default: 1]")
+    int | None, Option(metavar="N", help="Transducer: labels a frame, to 16.  [default: 1]")
 ]
 CtcWeight = Annotated[
     float | None,
     Option(
         metavar="W",
-        help=f"Attention: CTC's share of a score.  [default: {DEFAULT_CTC_WEIGHT}]",
+        help=f"Attention: CTC's share of a score, 0 to 1.  [default: {DEFAULT_CTC_WEIGHT}]",
     ),
 ]
 

@@ -1,8 +1,10 @@
 import json
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import asdict
 from enum import StrEnum
 from pathlib import Path
+from time import monotonic
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit, Option
@@ -22,7 +24,11 @@ from kasr_cli.files import write_text
 from kasr_cli.search.options import SearchOptions
 
 if TYPE_CHECKING:
+    import numpy as np
+
     from kasr_cli.runtime.transcript import Transcript
+
+_PROGRESS_SECONDS = 15
 
 
 class Format(StrEnum):
@@ -60,20 +66,35 @@ def transcribe(
         try:
             if target and target.exists() and not overwrite:
                 raise UserError(f"{target} exists, so {path} is left out. Add --overwrite.")
-            transcript = recognizer.transcribe(read_recording(path), words=output is not Format.TXT)
-        except UserError as error:
-            log.error(error)
+            blocks = _with_progress(path, read_recording(path))
+            text = _render(path, recognizer.transcribe(blocks, words=output != Format.TXT), output)
+            if target:
+                write_text(target, text)
+        except (UserError, OSError) as error:
+            is_ours = isinstance(error, UserError)
+            message = str(error) if is_ours else f"{target or path}: {error.args[-1]}."
+            log.error(message)
             failed = True
             if len(audio) > 1 and not target:
                 # A line of its own keeps the later lines with their files.
-                report = _json_line(path, {"error": str(error)})
+                report = _json_line(path, {"error": message})
                 print(report if output is Format.JSON else "\n", end="", flush=True)
             continue
-        if target:
-            write_text(target, _render(path, transcript, output))
-        else:
-            print(_render(path, transcript, output), end="", flush=True)
+        if not target:
+            print(text, end="", flush=True)
     raise Exit(int(failed))
+
+
+def _with_progress(path: Path, blocks: Iterator["np.ndarray"]) -> Iterator["np.ndarray"]:
+    from kasr_cli.audio.loading import SAMPLE_RATE
+
+    shown, samples = monotonic(), 0
+    for block in blocks:
+        samples += len(block)
+        if monotonic() - shown > _PROGRESS_SECONDS:
+            shown = monotonic()
+            log.info("%s: %d minutes so far", path, samples / SAMPLE_RATE / 60)
+        yield block
 
 
 def _targets(audio: list[Path], output: Format, folder: Path | None) -> list[Path | None]:

@@ -12,9 +12,11 @@ import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
 
 from kasr_cli.export.graphs import Graph
+from kasr_cli.runtime.onnx_network import SLOWER_FUSIONS
 
 # The first with LayerNormalization, so that the onnxruntime in an older phone app runs it.
 _OPSET = 17
+_Level = onnxruntime.GraphOptimizationLevel
 
 
 @contextmanager
@@ -56,7 +58,7 @@ def write_float(graph: Graph, path: Path) -> None:
         )
     onnx.helper.set_model_props(model, {key: str(value) for key, value in graph.metadata.items()})
     onnx.save(model, path)
-    _simplify(path)
+    _simplify(path, _Level.ORT_ENABLE_BASIC)
 
 
 def quantize(path: Path) -> None:
@@ -71,12 +73,22 @@ def quantize(path: Path) -> None:
             reduce_range=True,
             weight_type=QuantType.QInt8,
         )
+    # This level brings in onnxruntime's own operators, as the int8 LSTM has already.
+    _simplify(path, _Level.ORT_ENABLE_EXTENDED)
 
 
-def _simplify(path: Path) -> None:
-    """Fold constants now, rather than at every start. The result suits any processor."""
+def _simplify(path: Path, level: onnxruntime.GraphOptimizationLevel) -> None:
+    """Fold and fuse now, rather than at every start. The result suits any processor."""
     options = onnxruntime.SessionOptions()
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+    options.graph_optimization_level = level
     options.optimized_model_filepath = str(path)
     options.log_severity_level = 3
-    onnxruntime.InferenceSession(path.read_bytes(), options, ["CPUExecutionProvider"])
+    onnxruntime.InferenceSession(
+        path.read_bytes(), options, ["CPUExecutionProvider"], disabled_optimizers=SLOWER_FUSIONS
+    )
+    model = onnx.load(path)
+    # It declares the newest version of every domain that it knows, which older ones refuse.
+    used = {node.domain for node in model.graph.node} | {""}
+    for opset in [opset for opset in model.opset_import if opset.domain not in used]:
+        model.opset_import.remove(opset)
+    onnx.save(model, path)

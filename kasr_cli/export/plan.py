@@ -1,5 +1,7 @@
 """Which export a model allows. Deciding needs no torch, so a refusal is quick."""
 
+from contextlib import suppress
+
 from kasr_cli.audio.kinds import FeatureKind
 from kasr_cli.errors import UserError
 from kasr_cli.models.config import AttentionConfig, ModelConfig, TransducerConfig
@@ -36,6 +38,15 @@ def plan_export(
     if isinstance(config.head, TransducerConfig) and not ctc:
         return ExportKind.STREAMING_TRANSDUCER, chunk_ms
     return ExportKind.STREAMING_CTC, chunk_ms
+
+
+def exportable_head(description: Description) -> str:
+    """What a recipe can export: the model's `own` head, only its `ctc` head, or `none`."""
+    for head in ("own", "ctc"):
+        with suppress(UserError):
+            plan_export(description, ctc=head == "ctc", offline=False, chunk_ms=None)
+            return head
+    return "none"
 
 
 def _why_no_stream(config: ModelConfig, offline: bool) -> str:

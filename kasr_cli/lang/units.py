@@ -3,8 +3,6 @@
 import io
 from collections.abc import Iterable, Sequence
 
-import sentencepiece
-
 from kasr_cli.errors import UserError
 from kasr_cli.lang.kinds import UnitKind
 from kasr_cli.text import hangul
@@ -30,6 +28,8 @@ class Units:
         self.bpe_model = bpe_model
         self._ids = {symbol: number for number, symbol in enumerate(symbols)}
         if kind is UnitKind.BPE:
+            import sentencepiece
+
             self._bpe = sentencepiece.SentencePieceProcessor(model_proto=bpe_model)
 
     def __len__(self) -> int:
@@ -70,6 +70,8 @@ def learn_units(kind: UnitKind, texts: Sequence[str], bpe_size: int) -> Units:
 
 
 def _learn_bpe(texts: Sequence[str], size: int) -> Units:
+    import sentencepiece
+
     model = io.BytesIO()
     sentencepiece.SentencePieceTrainer.train(
         sentence_iterator=iter(texts),

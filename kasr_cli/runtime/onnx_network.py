@@ -20,6 +20,9 @@ from kasr_cli.runtime.export_folder import (
 )
 from kasr_cli.search.interface import Heads
 
+# Its kernel is several times slower than the two that it replaces.
+SLOWER_FUSIONS = ["SkipLayerNormFusion"]
+
 
 class _Graph:
     """Binds its inputs by position, as sherpa-onnx does."""
@@ -33,9 +36,8 @@ class _Graph:
         if not path.is_file():
             raise UserError(f"{path} is missing. Make the folder again with kasr export.")
         try:
-            # The fused kernel is six times slower than the two that it replaces.
             self._session = onnxruntime.InferenceSession(
-                path, options, ["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
+                path, options, ["CPUExecutionProvider"], disabled_optimizers=SLOWER_FUSIONS
             )
         except Exception as error:  # onnxruntime's errors have no base class of their own.
             raise UserError(

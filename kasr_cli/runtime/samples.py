@@ -18,6 +18,8 @@ def as_samples(audio: np.ndarray) -> np.ndarray:
     if audio.ndim != 1 and not (audio.ndim == 2 and 0 < audio.shape[1] <= _MOST_CHANNELS):
         raise UserError(f"Samples are [frames] or [frames, channels], not {list(audio.shape)}.")
     samples = audio / np.float32(32768) if is_int16 else audio.astype(np.float32, copy=False)
-    if not np.abs(samples).max(initial=0) < _LOUDEST:
+    if not np.isfinite(peak := np.abs(samples).max(initial=0)):
+        raise UserError("Some samples are not numbers.")
+    if peak >= _LOUDEST:
         raise UserError("Float samples lie between -1 and 1. Divide 16-bit values by 32768.")
     return samples if samples.ndim == 1 else samples.mean(axis=1)

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from statistics import fmean
 
 from kasr_cli.lang.units import WORD_START, Units
 from kasr_cli.search.interface import Labels, Mark
@@ -52,5 +51,5 @@ def words_of(
         if text := units.decode(label for label, _ in group):
             frames = group[0][1].start, group[-1][1].end
             first, last = (round(start + frame * frame_seconds, 2) for frame in frames)
-            confidence = math.exp(fmean(mark.score for _, mark in group))
+            confidence = math.exp(sum(mark.score for _, mark in group) / len(group))
             yield Word(text, first, last, round(confidence, 3))

@@ -53,7 +53,9 @@ if run_stage 8 "export"; then
   export_model
   read -r id said <"$here/corpus/test/text"
   audio=$here/corpus/test/audio/$id.opus
-  printf '\n$ kasr transcribe %q %q\n' "$exp/export" "$audio"
-  heard=$(kasr transcribe "$exp/export" "$audio")
+  model=$exp/export
+  [[ -d $model ]] || model=$exp/model
+  printf '\n$ kasr transcribe %q %q\n' "$model" "$audio"
+  heard=$(kasr transcribe "$model" "$audio")
   printf 'said:  %s\nheard: %s\n' "$said" "$heard"
 fi

@@ -1,3 +1,4 @@
+import av
 import numpy as np
 import pytest
 import soxr
@@ -43,6 +44,7 @@ def test_wav_of_any_width(tmp_path, subtype):
         ("a.mp3", "libmp3lame", 16000, 1, {"piped": True}),
         ("a.flac", "flac", 96000, 1, {"piped": True}),
         ("a.wav", "pcm_s16le", 16000, 2, {"piped": True}),
+        ("a.wav", "libmp3lame", 44100, 1, {}),
         ("a.opus", "libopus", 48000, 2, {}),
         ("a.webm", "libopus", 48000, 1, {"piped": True}),
         ("a.mp4", "aac", 48000, 6, {"video": True}),
@@ -100,3 +102,45 @@ def test_bad_files_are_named_with_the_cause(tmp_path, monkeypatch):
             read(tmp_path / "bad")
     with pytest.raises(AudioError, match=r"not readable|no audio track"):
         read(write(tmp_path / "notes.txt", "회의록\n" * 500))
+
+
+@pytest.mark.parametrize(
+    ("name", "codec"),
+    [
+        *[("a.mkv", "flac"), ("a.webm", "libopus"), ("a.flv", "aac"), ("a.mp3", "libmp3lame")],
+        *[("a.aiff", "pcm_s16be"), ("a.w64", "pcm_s16le"), ("a.opus", "libopus")],
+    ],
+)
+def test_a_file_that_states_its_length_is_refused_when_cut_off(tmp_path, name, codec):
+    path = write_media(tmp_path / name, at_rate(48000), 48000, codec)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    with pytest.raises(AudioError, match="cut off"):
+        read(path)
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.mp3", "libmp3lame"), ("a.opus", "libopus")])
+def test_many_files_joined_end_to_end(tmp_path, capfd, name, codec):
+    path = tmp_path / name
+    path.write_bytes(b"".join(write_media(path, SAID, RATE, codec).read_bytes() for _ in range(6)))
+    assert len(read(path)) == pytest.approx(6 * len(SAID), rel=0.03)
+    assert capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize("stated", [0, 32000])
+def test_a_wav_file_whose_recorder_crashed_is_read_to_its_end(tmp_path, stated):
+    data = bytearray(write_audio(tmp_path / "a.wav", SAID).read_bytes())
+    data[4:8], data[40:44] = ((size).to_bytes(4, "little") for size in (stated + 36, stated))
+    (tmp_path / "a.wav").write_bytes(data)
+    assert_holds_the_speech(read(tmp_path / "a.wav"))
+
+
+def test_packets_that_were_stamped_in_bursts_get_no_silence_between_them(tmp_path):
+    even = write_media(tmp_path / "even.webm", at_rate(48000), 48000, "libopus")
+    with av.open(even) as source, av.open(tmp_path / "bursts.webm", "w") as bursts:
+        track = bursts.add_stream_from_template(source.streams[0])
+        for packet in source.demux():
+            if packet.size:
+                packet.pts = packet.dts = max(0, packet.pts) // 240 * 240
+                packet.stream = track
+                bursts.mux(packet)
+    assert_holds_the_speech(read(tmp_path / "bursts.webm"))

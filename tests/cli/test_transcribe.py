@@ -98,6 +98,14 @@ def test_no_output_file_is_lost(kasr, export, tmp_path):
     assert mine.read_text("utf-8") == kasr("transcribe", export, copy).out
 
 
+def test_an_output_that_cannot_be_written_does_not_stop_the_rest(kasr, export, tmp_path):
+    (tmp_path / f"{AUDIO.stem}.json").mkdir()
+    longest = shutil.copy(AUDIO, tmp_path / f"{'가' * 83}.ogg")
+    options = ["--out-dir", tmp_path, "--overwrite", "--format=json"]
+    assert "is a folder" in kasr.refuses("transcribe", export, AUDIO, longest, *options)
+    assert longest.with_suffix(".json").is_file()
+
+
 @pytest.mark.parametrize("command", ["transcribe", "stream"])
 def test_an_export_runs_without_torch_and_lhotse(export, command):
     line = [sys.executable, "-X", "importtime", "-m", "kasr_cli", command, export, AUDIO]

@@ -1,5 +1,6 @@
 import json
 import shutil
+import subprocess
 
 import onnx
 import pytest
@@ -12,7 +13,7 @@ from kasr_cli.models.config import ModelConfig
 from kasr_cli.models.description import TrainingSummary
 from kasr_cli.models.folder import save_model
 from kasr_cli.models.model import SpeechModel
-from tests.helpers import ROOT, SMOKE, snapshot, write
+from tests.helpers import ROOT, SMOKE, WITH_KASR, snapshot, write
 
 AUDIO = min(SMOKE.glob("dev/audio/*.opus"))
 STREAMS = {"streaming": {"chunk_ms": [320]}, "causal": True}
@@ -77,6 +78,16 @@ def test_what_cannot_be_exported_is_refused(kasr, untrained, tmp_path, settings,
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.parametrize(
+    ("settings", "made"),
+    [({"head": TRANSDUCER}, ["model.onnx"]), ({"features": "spectrogram"}, [])],
+)
+def test_a_recipe_exports_what_it_can(untrained, tmp_path, settings, made):
+    command = [ROOT / "recipes/pansori/run.sh", "--stage=8", "--exp", untrained(**settings).parent]
+    subprocess.run(command, env=WITH_KASR, check=True)
+    assert [path.name for path in tmp_path.glob("export/*.onnx")] == made
+
+
 @pytest.mark.parametrize("step", ["_simplify", "quantize_dynamic"])
 def test_a_graph_that_differs_fails_and_the_old_export_stays(
     kasr, model, tmp_path, monkeypatch, step
@@ -87,7 +98,7 @@ def test_a_graph_that_differs_fails_and_the_old_export_stays(
     def spoil(path, *arguments, **options):
         real(path, *arguments, **options)
         graph = onnx.load(path)
-        next(node for node in graph.graph.node if node.op_type == "Relu").op_type = "Neg"
+        next(node for node in graph.graph.node if node.op_type == "Softmax").op_type = "LogSoftmax"
         onnx.save(graph, path)
 
     monkeypatch.setattr(conversion, step, spoil)
