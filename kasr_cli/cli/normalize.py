@@ -9,6 +9,7 @@ from kasr_cli.errors import UserError
 from kasr_cli.files import decode_text, split_lines
 from kasr_cli.text.ksponspeech import Side, UnbalancedBrackets, clean_transcript
 from kasr_cli.text.normalize import normalize as normalize_line
+from kasr_cli.text.read_aloud import read_aloud
 
 
 class MarkedCorpus(StrEnum):
@@ -20,6 +21,9 @@ def normalize(
     side: Annotated[
         Side | None, Option(help="Of (spelling)/(pronunciation).  [default: spelling]")
     ] = None,
+    aloud: Annotated[
+        bool, Option("--read-aloud", help="Write digits, units and acronyms as Hangul.")
+    ] = False,
 ) -> None:
     """Normalise text as stage 1 does: a line in, a line out."""
     if side and not corpus:
@@ -27,16 +31,21 @@ def normalize(
     lines: Iterable[str] = sys.stdin
     if not sys.stdin.isatty():
         lines = split_lines(decode_text(sys.stdin.buffer.read(), "Standard input"))
-    cleaned = (_clean(number, line, corpus, side) for number, line in enumerate(lines, start=1))
+    cleaned = (
+        _clean(number, line, corpus, side, aloud) for number, line in enumerate(lines, start=1)
+    )
     # From a file, a bad line gives no output at all rather than a part of it.
     for line in cleaned if sys.stdin.isatty() else list(cleaned):
         print(line)
 
 
-def _clean(number: int, line: str, corpus: MarkedCorpus | None, side: Side | None) -> str:
+def _clean(
+    number: int, line: str, corpus: MarkedCorpus | None, side: Side | None, aloud: bool
+) -> str:
     try:
-        return clean_transcript(line, side or Side.SPELLING) if corpus else normalize_line(line)
+        line = clean_transcript(line, side or Side.SPELLING) if corpus else line
     except UnbalancedBrackets as error:
         raise UserError(
             f"Standard input, line {number}: {error}. Write pairs as (spelling)/(pronunciation)."
         ) from None
+    return read_aloud(line) if aloud else normalize_line(line)

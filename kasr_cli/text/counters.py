@@ -1,0 +1,84 @@
+"""Which numerals a counter takes, and the names of units and letters."""
+
+import re
+from string import ascii_uppercase
+
+from kasr_cli.text.numerals import native, sino
+
+_NATIVE_COUNTERS = """
+    가지 갑 개 개비 건 걸음 곡 골 곳 공기 과목 군데 권 그루 그릇 글자 끼 다발 달 대 덩이 돌 마디
+    마리 명 모금 문장 문제 바퀴 박스 발 방울 배 번 번째 벌 병 봉지 사람 살 상자 송이 숟가락 스푼 시
+    시간 쌍 알 자루 자리 잔 장 접시 정거장 조각 줄 차례 채 척 칸 캔 컵 켤레 큰술 통 판 팩 편 포기
+"""
+# Any other word takes Sino-Korean numerals too. A range repeats these.
+_SINO_COUNTERS = "개월 년 도 분 세 세기 원 월 위 인분 일 점 주 초 층 학년 회"
+# What may follow a counter in its word. Anything else makes another word: 3개월, 5달러, 2시즌.
+_ENDINGS = """
+    이 가 은 는 을 를 의 에 도 만 과 와 로 으로 나 라 랑 하고 한테 께 부터 까지 마다 밖에 보다
+    처럼 조차 뿐 들 씩 쯤 째 짜리 어치 정도 동안 넘 당 간 반 경 전 후 중 입 인 일 임 였 예 요 야
+    여 다 면 고 죠 지 네 든
+"""
+
+
+def _one_of(counters: str) -> re.Pattern[str]:
+    longest_first = sorted(counters.split(), key=len, reverse=True)
+    return re.compile(f"({'|'.join(longest_first)})(?:{'|'.join(_ENDINGS.split())}|(?![가-힣]))")
+
+
+_NATIVE, _SINO = _one_of(_NATIVE_COUNTERS), _one_of(_SINO_COUNTERS)
+# Here the number names a thing, and counts nothing: 3번 출구, 2대 1.
+_NAMING = re.compile(
+    r"번지|번\s*(?:출구|버스|문제|국도|게이트|방|채널|트랙|타자|선수|자리|좌석|창구)|대\s*\d|장\s*\d+\s*절"
+)
+_MONTHS = {6: "유", 10: "시"}
+_ORDINALS = {"두": "둘", "세": "셋", "네": "넷"}
+
+_UNITS = """
+    %:퍼센트 %p:퍼센트포인트 ‰:퍼밀 ℃:도 °C:도 °:도 ℉:도 °F:도 nm:나노미터 μm:마이크로미터
+    mm:밀리미터 cm:센티미터 m:미터 km:킬로미터 Km:킬로미터 KM:킬로미터 cm2:제곱센티미터
+    m2:제곱미터 km2:제곱킬로미터 cm3:세제곱센티미터 m3:세제곱미터 ha:헥타르 μg:마이크로그램
+    mg:밀리그램 g:그램 kg:킬로그램 Kg:킬로그램 KG:킬로그램 t:톤 ml:밀리리터 mL:밀리리터 l:리터
+    L:리터 ℓ:리터 cc:씨씨 cal:칼로리 kcal:킬로칼로리 Kcal:킬로칼로리 ms:밀리초 km/h:킬로미터
+    m/s:미터 rpm:알피엠 ppm:피피엠 dB:데시벨 hPa:헥토파스칼 Hz:헤르츠 kHz:킬로헤르츠
+    MHz:메가헤르츠 GHz:기가헤르츠 V:볼트 W:와트 kW:킬로와트 kWh:킬로와트시 MW:메가와트
+    mAh:밀리암페어시 KB:킬로바이트 MB:메가바이트 GB:기가바이트 TB:테라바이트 Mbps:메가비피에스
+    Gbps:기가비피에스
+"""
+_LETTERS = """
+    에이 비 씨 디 이 에프 지 에이치 아이 제이 케이 엘 엠 엔 오 피 큐 알 에스 티 유 브이 더블유
+    엑스 와이 제트
+"""
+UNITS = dict(pair.split(":") for pair in _UNITS.split())
+LETTERS = dict(zip(ascii_uppercase, _LETTERS.split(), strict=True))
+CURRENCIES = {"$": "달러", "₩": "원", "€": "유로", "£": "파운드", "¥": "엔"}
+
+
+def counter_in(word: str) -> str:
+    """The counter that a word begins with, without its particles. Empty if none is known."""
+    found = _NATIVE.match(word) or _SINO.match(word)
+    return found[1] if found else ""
+
+
+def _counts_natively(number: int, following: str) -> bool:
+    if not (found := _NATIVE.match(following)) or _NAMING.match(following):
+        return False
+    match found[1]:
+        case "시":
+            return number <= 12
+        case "시간" | "번":
+            return number <= 20
+        case "대":
+            return number % 10 > 0  # 20대 is an age
+    return True
+
+
+def before(following: str, number: int) -> str:
+    """A whole number as it is read before this text, with the space that parts them, if any."""
+    if following.startswith("월") and number in _MONTHS:
+        return _MONTHS[number]
+    if number == 1 and following.startswith(("번째", "째")):
+        return "첫" if following.startswith("째") else "첫 "
+    if following.startswith("째"):
+        word = native(number)
+        return _ORDINALS.get(word) or re.sub("[세네]$", lambda end: _ORDINALS[end[0]], word)
+    return (native(number) if _counts_natively(number, following) else sino(number)) + " "

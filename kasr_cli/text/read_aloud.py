@@ -1,0 +1,170 @@
+"""Digits, units and acronyms as the Hangul that a reader would say.
+
+The rules run in order, from the most particular. Some only rewrite digits for a later one.
+"""
+
+import re
+from collections.abc import Callable
+
+from kasr_cli.text.counters import CURRENCIES, LETTERS, UNITS, before, counter_in
+from kasr_cli.text.normalize import normalize, plain_forms
+from kasr_cli.text.numerals import MOST_DIGITS, in_english, one_by_one, sino
+
+Match = re.Match[str]
+Reader = Callable[[Match], str]
+_RULES: list[tuple[re.Pattern[str], Reader]] = []
+
+_NUMBER = r"\d+(?:\.\d+)?"
+_MYRIADS = "[십백천]?[만억조]|[십백천]"
+_UNIT = "|".join(map(re.escape, sorted(UNITS, key=len, reverse=True)))
+# After these a number stands alone, as a noun, and so is written together with them.
+_PARTICLE = re.compile(
+    r"(?:[이가은는을를의에와과로]|으로|에서|부터|까지|보다|이다|입니다)(?![가-힣])"
+)
+_EVENTS = "절|전쟁|사변|운동|혁명|민주|광복|사태|사건"
+_CONTEXT = 12  # characters after a number that may bear on it
+
+
+def _rule(pattern: str) -> Callable[[Reader], Reader]:
+    """No match starts inside a number."""
+
+    def add(reader: Reader) -> Reader:
+        _RULES.append((re.compile(rf"(?:(?<!\d)|(?!\d))(?:{pattern})", re.ASCII), reader))
+        return reader
+
+    return add
+
+
+@_rule(r"\d{1,3}(?:,\d{3})+(?!\d)")
+def _thousands(found: Match) -> str:
+    return found[0].replace(",", "")
+
+
+@_rule(r"([12]\d{3})([./-]) ?(1[0-2]|0?[1-9])\2 ?(3[01]|[12]\d|0?[1-9])(?!\d|-\d)\.?")
+def _date(found: Match) -> str:
+    return f"{found[1]}년 {int(found[3])}월 {int(found[4])}일"
+
+
+@_rule(
+    r"(?:\+\d{1,3}[- ]\d{1,3}|0\d{1,3})[-.) ] ?\d{3,4}[-. ]\d{4}(?!\d)"
+    r"|(?:\d{3}|1[5-8]\d\d)-\d{4}(?![\d-]| ?[년원명개])|\d+(?:-\d+){2,}|\d{6}-\d{7}"
+    r"|11[249](?=[에로](?![가-힣])| ?(?:신고|구급|구조))"
+)
+def _phone_or_code(found: Match) -> str:
+    return found[0].count("+") * "플러스 " + " ".join(map(one_by_one, re.findall(r"\d+", found[0])))
+
+
+@_rule(r"(2[0-4]|[01]?\d):([0-5]\d)(?::([0-5]\d))?(?!\d)")
+def _time(found: Match) -> str:
+    parts = zip(map(int, found.groups("0")), "시분초", strict=True)
+    return " ".join(f"{number}{name}" for number, name in parts if number or name == "시")
+
+
+@_rule(rf"(1[0-2]|[1-9])(?:·(\d\d?)(?!\d)|\.(\d\d?)(?= ?(?:{_EVENTS})))")
+def _day_in_history(found: Match) -> str:
+    month, day = found[1], found[2] or found[3]
+    return sino(int(month)) + (sino(int(day)) if day in ("10", month) else one_by_one(day))
+
+
+@_rule(r"\d+(?:\.\d+){2,}")
+def _version(found: Match) -> str:
+    return " 점 ".join(_whole(part) for part in found[0].split("."))
+
+
+@_rule(rf"([{''.join(CURRENCIES)}]) ?({_NUMBER}(?:{_MYRIADS})?)")
+def _price(found: Match) -> str:
+    return f"{found[2]} {CURRENCIES[found[1]]}"
+
+
+@_rule(rf"(?<![A-Za-z])({_NUMBER}(?:{_MYRIADS})?) ?({_UNIT}|[$₩€£¥])(?![A-Za-z\d])")
+def _unit(found: Match) -> str:
+    return f"{found[1]} {UNITS.get(found[2]) or CURRENCIES[found[2]]}"
+
+
+@_rule(rf"(?<![^\s(~])([-+±])(?=\.?\d)(?=({_NUMBER} ?도)?)")
+def _sign(found: Match) -> str:
+    if found[1] == "-":
+        return "영하 " if found[2] else "마이너스 "
+    return "플러스 " if found[1] == "+" else "플러스마이너스 "
+
+
+@_rule(r"(\d+)/(\d+)(?=([가-힣]*))")
+def _fraction(found: Match) -> str:
+    return f"{_whole(found[2])}분의 {_whole(found[1])}{' ' * bool(counter_in(found[3]))}"
+
+
+@_rule(r"(?<![A-Za-z])(\d+)-(?=\d+([가-힣]+))")
+def _range_with_a_hyphen(found: Match) -> str:
+    return f"{found[1]}~" if counter_in(found[2]) not in ("", "번") else found[0]
+
+
+@_rule(rf"({_NUMBER}) ?~ ?(?=({_NUMBER}) ?([가-힣]{{0,{_CONTEXT}}}))")
+def _range(found: Match) -> str:
+    """The first number takes the second one's counter: 세 명에서 네 명."""
+    return f"{found[1]}{counter_in(found[3])}에서 "
+
+
+_SIGNS = {
+    "~": "에서 ",
+    ":": " 대 ",
+    "×": " 곱하기 ",
+    "*": " 곱하기 ",
+    "+": " 플러스 ",
+    "-": " 다시 ",
+}
+
+
+@_rule(r"(?<=\d)[:×*+-](?=\d)|(?<=\d) [:×*+] (?=\d)|(?<=[\d가-힣]) ?~ ?(?=\d|영하|마이너스)")
+def _between_numbers(found: Match) -> str:
+    return _SIGNS[found[0].strip()]
+
+
+@_rule(r"(?<=[A-Z])\d(?![\d.]| ?[층호동번])|(?<!\.)\d(?=[DGK](?![A-Za-z]))")
+def _digit_in_a_name(found: Match) -> str:
+    return in_english(found[0])
+
+
+@_rule(r"(?P<ordinal>(?<![가-힣])제 ?)?(\d+|(?<![^\s(])(?=\.\d))(?:\.(\d+))?(?P<space> ?)")
+def _number(found: Match) -> str:
+    digits, decimals = found[2] or "0", found[3]
+    following = found.string[found.end() : found.end() + _CONTEXT]
+    if decimals:
+        words = f"{_whole(digits.lstrip('0') or '0')} 점 {one_by_one(decimals, '영')} "
+    elif found["ordinal"] or _is_code(digits, following):
+        words = f"{_whole(digits)} "
+    elif re.match(_MYRIADS, following) and not (found["space"] or counter_in(following)):
+        words = "" if int(digits) == 1 and following[0] not in "억조" else sino(int(digits))
+    else:
+        words = before(following, int(digits))
+    attached = not found["space"] and (_PARTICLE.match(following) or not following[:1].isalnum())
+    return (found["ordinal"] or "") + (words.rstrip() if attached else words)
+
+
+def _is_code(digits: str, following: str) -> bool:
+    is_padded = len(digits) == 2 and following.startswith(tuple("월일시분초"))
+    return len(digits) > MOST_DIGITS or (digits != "0" and digits[0] == "0" and not is_padded)
+
+
+def _whole(digits: str) -> str:
+    return one_by_one(digits) if _is_code(digits, "") else sino(int(digits))
+
+
+_MARKS = {"&": "앤", "+": "플러스", "#": "샵", "%": "퍼센트", "@": " 골뱅이 "}
+
+
+@_rule(r"(?<=[A-Za-z])(?:&(?=[A-Za-z])|\++|#|@(?=[A-Za-z]))|%")
+def _mark(found: Match) -> str:
+    return "".join(_MARKS[mark] for mark in found[0])
+
+
+@_rule(r"(?<![A-Za-z'])(?:(?:[A-Z]\.){2,}|[A-Z]+|[a-z])(?![A-Za-z]|'[a-z])")
+def _acronym(found: Match) -> str:
+    return "".join(LETTERS[letter] for letter in found[0].upper() if letter != ".")
+
+
+def read_aloud(text: str) -> str:
+    """Normalised text. Latin words that are no acronyms stay as they are."""
+    text = plain_forms(text).replace("²", "2").replace("³", "3").replace("µ", "μ")
+    for pattern, reader in _RULES:
+        text = pattern.sub(reader, text)
+    return normalize(text)

@@ -1,0 +1,95 @@
+import random
+import re
+
+import pytest
+
+from kasr_cli.text.numerals import native, sino
+from kasr_cli.text.read_aloud import read_aloud
+from tests.helpers import cases, random_hangul
+
+READINGS = """
+13시 5분, 09시 05분, 0시 = 십삼 시 오 분 아홉 시 오 분 영 시
+24시간 동안 3시간 = 이십사 시간 동안 세 시간
+오후 3:30에 12:00 9:05:07 = 오후 세 시 삼십 분에 열두 시 아홉 시 오 분 칠 초
+2:1로, 3대 1 = 이 대 일로 삼 대 일
+2024-06-10 = 이천이십사 년 유월 십 일
+2024. 10. 3. = 이천이십사 년 시월 삼 일
+02-123-4567, 1588-1234 = 공이 일이삼 사오육칠 일오팔팔 일이삼사
++82-10-1234-5678 = 플러스 팔이 일공 일이삼사 오육칠팔
+119에 신고, 007 = 일일구에 신고 공공칠
+3~4명이 = 세 명에서 네 명이
+3-4명 = 세 명에서 네 명
+10~20% = 십에서 이십 퍼센트
+6~10월 = 유월에서 시월
+1~2만 원 = 일에서 이만 원
+2/3컵 = 삼분의 이 컵
+$100, ₩5,000, $3만 = 백 달러 오천 원 삼만 달러
+6·25 전쟁, 3·1절, 5.18 민주화, 10·26 = 육이오 전쟁 삼일절 오일팔 민주화 십이육
+MP3, 5G, B2층, R&D, U.S.A. = 엠피쓰리 파이브지 비이 층 알앤디 유에스에이
+iPhone 15, don't = iPhone 십오 don't
+제3장, 3장 = 제삼 장 세 장
+1째 2째 13째 11번째 = 첫째 둘째 열셋째 열한 번째
+3번 출구, 3번 말했다, 3번지 = 삼 번 출구 세 번 말했다 삼 번지
+20대, 차 3대를 = 이십 대 차 세 대를
+5달러, 5달, 3개국, 2시즌, 3조각 = 오 달러 다섯 달 삼 개국 이 시즌 세 조각
+101명 120명 0개 99마리 1.5개 = 백한 명 백이십 명 영 개 아흔아홉 마리 일 점 오 개
+1만 2천 개, 1조, 11만 = 만 이천 개 일조 십일만
+100010000 = 일억 일만
+1.2.3, .5, 0.05 = 일 점 이 점 삼 영 점 오 영 점 영오
+3을 7이 = 삼을 칠이
+36.5℃ 84㎡ 3m² 3만km = 삼십육 점 오 도 팔십사 제곱미터 삼 제곱미터 삼만 킬로미터
+-3.5, 1+1 = 마이너스 삼 점 오 일 플러스 일
+"""
+
+
+@pytest.mark.parametrize(("text", "accepted"), cases("reading.tsv"))
+def test_the_cases(text, accepted):
+    assert read_aloud(text).replace(" ", "") in accepted.replace(" ", "").split("|")
+
+
+@pytest.mark.parametrize("line", READINGS.strip().splitlines())
+def test_their_kinds(line):
+    text, reading = line.split(" = ")
+    assert read_aloud(text) == reading
+
+
+def value_of(words):
+    total = group = digit = 0
+    for letter in words.replace(" ", ""):
+        if letter in "십백천":
+            group, digit = group + (digit or 1) * 10 ** ("십백천".index(letter) + 1), 0
+        elif letter in "만억조경":
+            total += (group + digit or 1) * 10_000 ** ("만억조경".index(letter) + 1)
+            group = digit = 0
+        else:
+            digit = "영일이삼사오육칠팔구".index(letter)
+    return total + group + digit
+
+
+def test_a_sino_korean_numeral_reads_back_as_its_number():
+    chance = random.Random(0)
+    for _ in range(3000):
+        number = int("".join(chance.choices("0001159", k=chance.randint(1, 20))))
+        assert value_of(sino(number)) == number
+        assert not re.search("일[십백천]", sino(number))
+        assert read_aloud(f"{number:,}원") == f"{sino(number)} 원"
+
+
+def test_native_numerals_all_differ():
+    assert len({native(number) for number in range(1000)}) == 1000
+
+
+def test_no_digit_is_left_and_plain_hangul_is_untouched():
+    chance = random.Random(0)
+    parts = [*"0011234569.,:-~/·+% ", "kg", "A", "$", "개", "월", "만", "제", "째", "9" * 5000, "٣"]
+    for _ in range(2000):
+        text = "".join(chance.choices(parts, k=chance.randint(1, 10)))
+        assert not re.search("[0-9%]", read_aloud(text)), text
+        words = random_hangul(chance)
+        assert read_aloud(words) == words
+
+
+def test_the_command_reads_ksponspeechs_spelling_side(kasr):
+    line = "b/ (3시)/(세 시)에\r\n\r\n１２명\r\n".encode("cp949")
+    outcome = kasr("normalize", "--corpus=ksponspeech", "--read-aloud", stdin=line)
+    assert outcome.out == "세 시에\n\n열두 명\n"
