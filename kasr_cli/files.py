@@ -2,7 +2,8 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -26,6 +27,13 @@ def split_lines(text: str) -> list[str]:
     """Split at LF, CRLF and CR alone; `str.splitlines` also cuts at form feeds and the like."""
     lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
     return lines if lines[-1] else lines[:-1]
+
+
+def input_lines() -> Iterable[str]:
+    """Standard input's lines. Those typed at a terminal come as they are typed."""
+    if sys.stdin.isatty():
+        return sys.stdin
+    return split_lines(decode_text(sys.stdin.buffer.read(), "Standard input"))
 
 
 def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:

@@ -11,7 +11,7 @@ from kasr_cli import __version__
 from kasr_cli.console import log, show_logs
 from kasr_cli.errors import UserError
 
-# Each is the function of that name, in the module of that name.
+# Each is the function or group of that name, in the module of that name.
 _COMMANDS = (
     *(
         "download",
@@ -24,7 +24,7 @@ _COMMANDS = (
         "score",
         "export",
     ),
-    *("transcribe", "stream", "bench", "normalize", "info", "recipe", "demo"),
+    *("transcribe", "stream", "bench", "normalize", "g2p", "info", "recipe", "demo"),
 )
 
 
@@ -53,7 +53,11 @@ def _make_app(arguments: list[str]) -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
     for name in [name for name in _COMMANDS if [name] == arguments[:1]] or _COMMANDS:
-        app.command()(getattr(import_module(f"kasr_cli.cli.{name}"), name))
+        command = getattr(import_module(f"kasr_cli.cli.{name}"), name)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command()(command)
     return app
 
 

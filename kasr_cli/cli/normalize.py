@@ -1,12 +1,11 @@
 import sys
-from collections.abc import Iterable
 from enum import StrEnum
 from typing import Annotated
 
 from typer import Option
 
 from kasr_cli.errors import UserError
-from kasr_cli.files import decode_text, split_lines
+from kasr_cli.files import input_lines
 from kasr_cli.text.ksponspeech import Side, UnbalancedBrackets, clean_transcript
 from kasr_cli.text.normalize import normalize as normalize_line
 from kasr_cli.text.read_aloud import read_aloud
@@ -28,9 +27,7 @@ def normalize(
     """Normalise text as stage 1 does: a line in, a line out."""
     if side and not corpus:
         raise UserError("--side needs --corpus ksponspeech.")
-    lines: Iterable[str] = sys.stdin
-    if not sys.stdin.isatty():
-        lines = split_lines(decode_text(sys.stdin.buffer.read(), "Standard input"))
+    lines = input_lines()
     cleaned = (
         _clean(number, line, corpus, side, aloud) for number, line in enumerate(lines, start=1)
     )

@@ -164,7 +164,12 @@ def _acronym(found: Match) -> str:
 
 def read_aloud(text: str) -> str:
     """Normalised text. Latin words that are no acronyms stay as they are."""
+    return normalize(spell_out(text))
+
+
+def spell_out(text: str) -> str:
+    """As `read_aloud`, with the punctuation still there."""
     text = plain_forms(text).replace("²", "2").replace("³", "3").replace("µ", "μ")
     for pattern, reader in _RULES:
         text = pattern.sub(reader, text)
-    return normalize(text)
+    return text
