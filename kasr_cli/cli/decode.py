@@ -47,11 +47,12 @@ def decode(
     lists = hyp.with_name(f"{hyp.name}.nbest.jsonl")
     check_not_input(hyp, *model_files)
     _check_is_no_corpus_file(hyp)
-    rows = read_manifest(cuts, MADE_BY_FEATURES)
     options = SearchOptions(method, beam, max_symbols, ctc_weight, nbest)
     recognizer = load_recognizer(model, options, threads)
     if chunk_ms:
         recognizer = recognizer.in_chunks(chunk_ms)
+
+    rows = read_manifest(cuts, MADE_BY_FEATURES)
 
     from kasr_cli.corpora.cuts import feature_sources, load_features
 

@@ -21,7 +21,7 @@ _RESPELLED = {
 }
 _HAS_PARTICLE = re.compile("^[나너저그]의$|.[^주회논협합]의$")
 # Syllables whose ㅅ mostly belongs to their word, and what follows such a word.
-_OWN_S = "갓것곳긋깃낫놋덧둣듯릇맛멋못뭇벗붓빗섯솟씻앗엇엿옛옷웃잇잣젓짓첫탓풋햇헛"
+_OWN_S = "갓것곳긋낫놋덧둣듯릇맛멋못뭇벗붓빗섯솟씻앗엇엿옛옷웃잇잣젓짓첫탓풋헛"
 _ENDING = re.compile("[고과다도지게기자]|습니다|부터|보다|조차")
 
 

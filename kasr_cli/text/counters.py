@@ -26,6 +26,8 @@ def _one_of(counters: str) -> re.Pattern[str]:
 
 
 _NATIVE, _SINO = _one_of(_NATIVE_COUNTERS), _one_of(_SINO_COUNTERS)
+# People type the next word straight after the commonest counters: 2개주세요, 9시뉴스.
+_RUN_ON = re.compile("(개(?![월국년소사교항조])|명|살|마리|번(?![지길호가])|시간|시(?![즌리드트]))")
 # Here the number names a thing, and counts nothing: 3번 출구, 2대 1.
 _NAMING = re.compile(
     r"번지|번\s*(?:출구|버스|문제|국도|게이트|방|채널|트랙|타자|선수|자리|좌석|창구)|대\s*\d|장\s*\d+\s*절"
@@ -34,6 +36,7 @@ _MONTHS = {6: "유", 10: "시"}
 _ORDINALS = {"두": "둘", "세": "셋", "네": "넷"}
 
 _UNITS = """
+    ML:밀리리터 gb:기가바이트 Gb:기가바이트 mb:메가바이트 tb:테라바이트 CM:센티미터
     %:퍼센트 %p:퍼센트포인트 ‰:퍼밀 ℃:도 °C:도 °:도 ℉:도 °F:도 nm:나노미터 μm:마이크로미터
     mm:밀리미터 cm:센티미터 m:미터 km:킬로미터 Km:킬로미터 KM:킬로미터 cm2:제곱센티미터
     m2:제곱미터 km2:제곱킬로미터 cm3:세제곱센티미터 m3:세제곱미터 ha:헥타르 μg:마이크로그램
@@ -55,12 +58,13 @@ CURRENCIES = {"$": "달러", "₩": "원", "€": "유로", "£": "파운드", "
 
 def counter_in(word: str) -> str:
     """The counter that a word begins with, without its particles. Empty if none is known."""
-    found = _NATIVE.match(word) or _SINO.match(word)
+    found = _NATIVE.match(word) or _RUN_ON.match(word) or _SINO.match(word)
     return found[1] if found else ""
 
 
 def _counts_natively(number: int, following: str) -> bool:
-    if not (found := _NATIVE.match(following)) or _NAMING.match(following):
+    found = _NATIVE.match(following) or _RUN_ON.match(following)
+    if not found or _NAMING.match(following):
         return False
     match found[1]:
         case "시":
@@ -76,6 +80,8 @@ def before(following: str, number: int) -> str:
     """A whole number as it is read before this text, with the space that parts them, if any."""
     if following.startswith("월") and number in _MONTHS:
         return _MONTHS[number]
+    if re.match("여(?![가-힣])|여[명개년원]", following):
+        return sino(number)
     if number == 1 and following.startswith(("번째", "째")):
         return "첫" if following.startswith("째") else "첫 "
     if following.startswith("째"):

@@ -22,6 +22,7 @@ _PARTICLE = re.compile(
     r"(?:[이가은는을를의에와과로]|으로|에서|부터|까지|보다|이다|입니다)(?![가-힣])"
 )
 _EVENTS = "절|전쟁|사변|운동|혁명|민주|광복|사태|사건"
+_SPEEDS = {"km/h": "시속 ", "m/s": "초속 "}
 _CONTEXT = 12  # characters after a number that may bear on it
 
 
@@ -40,6 +41,30 @@ def _thousands(found: Match) -> str:
     return found[0].replace(",", "")
 
 
+@_rule(r"(\d+[가-힣]{1,2})(?=\d)")
+def _run_together(found: Match) -> str:
+    """3시30분 and 1억2천 get the spaces that they are read with."""
+    return f"{found[1]} "
+
+
+@_rule(r"(1[0-2]|0?[1-9])/(3[01]|[12]\d|0?[1-9])(?:일|(?= ?\([월화수목금토일]\)))")
+def _month_and_day(found: Match) -> str:
+    return f"{int(found[1])}월 {int(found[2])}일 "
+
+
+@_rule(r"(?<![\d-])(\d\d?)-(\d\d?)(?=(?:으로|로)(?![가-힣])| ?(?:[승패]|완승|완패|역전|무승부))")
+def _score(found: Match) -> str:
+    return f"{found[1]}대 {found[2]}"
+
+
+@_rule(
+    r"(?<![A-Za-z-])(?:(?:19|20)\d\d(?=-(?:19|20)\d\d(?![\d-]))|[1-9]\d*00(?=-\d+00(?![\d-]))"
+    r"|\d\d?:\d\d(?=-\d\d?:)|\d+[시월일년](?=-\d))-"
+)
+def _span_with_a_hyphen(found: Match) -> str:
+    return found[0].replace("-", "~")
+
+
 @_rule(r"([12]\d{3})([./-]) ?(1[0-2]|0?[1-9])\2 ?(3[01]|[12]\d|0?[1-9])(?!\d|-\d)\.?")
 def _date(found: Match) -> str:
     return f"{found[1]}년 {int(found[3])}월 {int(found[4])}일"
@@ -48,13 +73,13 @@ def _date(found: Match) -> str:
 @_rule(
     r"(?:\+\d{1,3}[- ]\d{1,3}|0\d{1,3})[-.) ] ?\d{3,4}[-. ]\d{4}(?!\d)"
     r"|(?:\d{3}|1[5-8]\d\d)-\d{4}(?![\d-]| ?[년원명개])|\d+(?:-\d+){2,}|\d{6}-\d{7}"
-    r"|11[249](?=[에로](?![가-힣])| ?(?:신고|구급|구조))"
+    r"|11[249](?=[에로를](?![가-힣])| ?(?:신고|구급|구조|불러|전화))"
 )
 def _phone_or_code(found: Match) -> str:
     return found[0].count("+") * "플러스 " + " ".join(map(one_by_one, re.findall(r"\d+", found[0])))
 
 
-@_rule(r"(2[0-4]|[01]?\d):([0-5]\d)(?::([0-5]\d))?(?!\d)")
+@_rule(r"(2[0-4]|[01]?\d):([0-5]\d)(?::([0-5]\d))?(?!\d)[분시]?")
 def _time(found: Match) -> str:
     parts = zip(map(int, found.groups("0")), "시분초", strict=True)
     return " ".join(f"{number}{name}" for number, name in parts if number or name == "시")
@@ -78,10 +103,12 @@ def _price(found: Match) -> str:
 
 @_rule(rf"(?<![A-Za-z])({_NUMBER}(?:{_MYRIADS})?) ?({_UNIT}|[$₩€£¥])(?![A-Za-z\d])")
 def _unit(found: Match) -> str:
-    return f"{found[1]} {UNITS.get(found[2]) or CURRENCIES[found[2]]}"
+    speed = _SPEEDS.get(found[2], "")
+    speed = "" if found.string.endswith((speed, speed.strip()), 0, found.start()) else speed
+    return f"{speed}{found[1]} {UNITS.get(found[2]) or CURRENCIES[found[2]]}"
 
 
-@_rule(rf"(?<![^\s(~])([-+±])(?=\.?\d)(?=({_NUMBER} ?도)?)")
+@_rule(rf"(?<![^\s(~])([-+±])(?=\.?\d)(?=({_NUMBER}(?:~[-+]?{_NUMBER})? ?도)?)")
 def _sign(found: Match) -> str:
     if found[1] == "-":
         return "영하 " if found[2] else "마이너스 "
@@ -93,9 +120,23 @@ def _fraction(found: Match) -> str:
     return f"{_whole(found[2])}분의 {_whole(found[1])}{' ' * bool(counter_in(found[3]))}"
 
 
-@_rule(r"(?<![A-Za-z])(\d+)-(?=\d+([가-힣]+))")
+@_rule(r"(?<![A-Za-z])(\d+)-(?=\d+( ?)([가-힣]+))")
 def _range_with_a_hyphen(found: Match) -> str:
-    return f"{found[1]}~" if counter_in(found[2]) not in ("", "번") else found[0]
+    is_amount = counter_in(found[3]) or found[3].startswith((*"만천억", *UNITS.values()))
+    return f"{found[1]}~" if is_amount and not found[3].startswith("번지") else found[0]
+
+
+@_rule(r"([1-8]), ?(?=([2-9])([가-힣]+))")
+def _this_or_the_next(found: Match) -> str:
+    """2,3명 is 두세 명."""
+    if int(found[2]) != int(found[1]) + 1:
+        return found[0]
+    return before(found[3], int(found[1])).strip()
+
+
+@_rule(r"(\d ?[가-힣]{1,6}) ?~ ?(?=\d|영하|마이너스)")
+def _range_of_amounts(found: Match) -> str:
+    return f"{found[1]}에서 "
 
 
 @_rule(rf"({_NUMBER}) ?~ ?(?=({_NUMBER}) ?([가-힣]{{0,{_CONTEXT}}}))")
@@ -114,7 +155,7 @@ _SIGNS = {
 }
 
 
-@_rule(r"(?<=\d)[:×*+-](?=\d)|(?<=\d) [:×*+] (?=\d)|(?<=[\d가-힣]) ?~ ?(?=\d|영하|마이너스)")
+@_rule(r"(?<=\d)[:×*+-](?=\d)|(?<=\d) [:×*+] (?=\d)|(?<=\d) ?~ ?(?=\d|영하|마이너스)")
 def _between_numbers(found: Match) -> str:
     return _SIGNS[found[0].strip()]
 
