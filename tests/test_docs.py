@@ -13,12 +13,14 @@ from tests.helpers import ROOT, TINY_CONFIG, WITH_KASR, kaldi_folder, speech, wr
 def test_the_config_page_has_every_key_with_its_default():
     page = (ROOT / "docs/configuration.md").read_text("utf-8")
     rows = re.findall(r"^\| `([\w.]+)` \| `([^`]+)` \|", page, re.MULTILINE)
-    defaults = set()
+    defaults = []
     for head in ("ctc", "transducer", "attention"):
         config = Config(model={"head": {"type": head}})
         values = config.model_dump(mode="json", exclude={"augment": {"audio"}})
-        defaults |= {(key, repr(value)) for key, value in flatten(values).items()}
-    assert {(key, repr(yaml.safe_load(value))) for key, value in rows} == defaults
+        defaults += [pair for pair in flatten(values).items() if pair not in defaults]
+    documented = [(key, yaml.safe_load(value)) for key, value in rows]
+    assert [pair for pair in documented if pair not in defaults] == []
+    assert [pair for pair in defaults if pair not in documented] == []
 
 
 def test_the_makefile_rules_run_to_a_score(tmp_path):
