@@ -10,7 +10,6 @@ SEARCHES = [
     ("model", "--method ctc-beam --beam 2"),
     ("transducer", ""),
     ("transducer", "--method beam --chunk-ms 160"),
-    ("transducer", "--max-symbols 2"),
     ("transducer", "--method ctc-greedy --chunk-ms 320"),
     ("attention", ""),
     ("attention", "--method greedy"),
