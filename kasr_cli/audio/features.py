@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from kasr_cli.audio.kinds import FeatureKind
 from kasr_cli.audio.loading import SAMPLE_RATE
@@ -46,8 +45,9 @@ def count_frames(samples: int) -> int:
 
 
 def _power_spectra(padded: np.ndarray, count: int) -> np.ndarray:
-    frames = sliding_window_view(padded, WINDOW)[::HOP][:count]
-    frames = frames - frames.mean(axis=1, keepdims=True)
+    # NumPy's own helpers for this view and this mean take longer than a chunk's arithmetic.
+    frames = np.ndarray((count, WINDOW), np.float32, padded, strides=(4 * HOP, 4))
+    frames = frames - frames.sum(axis=1, keepdims=True) / WINDOW
     frames[:, 1:] -= _PRE_EMPHASIS * frames[:, :-1]
     frames[:, 0] *= 1 - _PRE_EMPHASIS
     spectrum = np.fft.rfft(frames * _POVEY_WINDOW, FFT_SIZE)

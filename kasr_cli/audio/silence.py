@@ -4,8 +4,9 @@ Silence is a steady level, however high: speech rises far above the dips between
 a room's hiss or hum does not. So no threshold depends on the microphone's gain.
 """
 
+from functools import reduce
+
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from kasr_cli.audio.features import FRAME_SHIFT
 
@@ -30,19 +31,20 @@ class SilenceDetector:
         """The frame after the latest sound."""
 
     def hear(self, spectra: np.ndarray) -> np.ndarray:
-        """Take the next power spectra, [frames, FFT bins], and give each frame's log level."""
+        """Take the next power spectra, [frames, FFT bins], and give them as [frames, bands]."""
         bins = spectra[:, _FIRST_BIN : _FIRST_BIN + _BANDS * _BAND_BINS]
         fresh = bins.reshape(-1, _BANDS, _BAND_BINS).sum(axis=2) + _FAINTEST
         self._powers = np.concatenate([self._powers[-_FLOOR_FRAMES:], fresh])
         self.frames += len(fresh)
         if len(self._powers) >= _SMOOTHED_FRAMES:
             self._judge()
-        return np.asarray(np.log(fresh).mean(axis=1))
+        return np.asarray(fresh)
 
     def _judge(self) -> None:
-        levels = sliding_window_view(self._powers, _SMOOTHED_FRAMES, axis=0).mean(axis=2)
+        count = len(self._powers) - _SMOOTHED_FRAMES + 1
+        levels = reduce(np.add, (self._powers[at : at + count] for at in range(_SMOOTHED_FRAMES)))
         # Earlier frames are judged again: speech at a stream's very start shows only at a dip.
-        rises = (levels / levels.min(axis=0)).mean(axis=1)
+        rises = levels @ (1 / _BANDS / levels.min(axis=0))
         self._loud = (rises > _RISE).nonzero()[0] + self.frames - len(levels)
         if len(self._loud):
             self.sound_end = max(self.sound_end, int(self._loud[-1]) + 1)

@@ -44,7 +44,7 @@ def _refilled(state: Any, tensors: Iterator[Tensor]) -> Any:
 
 
 class _Encoder(nn.Module):
-    """From fbank, with the state as one [batch, values]: sherpa-onnx only zeroes and returns it."""
+    """From fbank. The state is one [1, batch, values], which sherpa-onnx zeroes and returns."""
 
     def __init__(self, model: SpeechModel) -> None:
         super().__init__()
@@ -59,11 +59,11 @@ class _Encoder(nn.Module):
         return fbank @ torch.from_numpy(dct_matrix()) if is_mfcc else fbank
 
     def _unpack(self, packed: Tensor) -> State:
-        pieces = iter(packed.split([size for size in self._sizes if size], dim=1))
+        pieces = iter(packed.split([size for size in self._sizes if size], dim=2))
         tensors = (
             next(pieces).reshape(-1, *shape).to(dtype)
             if math.prod(shape)
-            else packed.new_zeros(packed.shape[0], *shape)
+            else packed.new_zeros(packed.shape[1], *shape)
             for shape, dtype in self._parts
         )
         state: State = _refilled(self._start, tensors)
@@ -88,11 +88,11 @@ class _Streaming(_Encoder):
 
     def forward(self, fbank: Tensor, packed: Tensor, *unused: Tensor) -> tuple[Tensor, ...]:
         lengths = torch.ones_like(fbank[:, :, 0], dtype=torch.int64).sum(dim=1)
-        before = self._unpack(packed.flatten(0, 1))
+        before = self._unpack(packed)
         (frames, _), after = self.model.encode(self.features(fbank), lengths, before)
         sized = zip(_tensors(after), self._sizes, strict=True)
-        packed = torch.cat([x.reshape(-1, size).float() for x, size in sized if size], dim=1)
-        return self.output(frames), packed[None], *(-state for state in unused)
+        packed = torch.cat([x.reshape(1, -1, size).float() for x, size in sized if size], dim=2)
+        return self.output(frames), packed, *(-state for state in unused)
 
 
 class _Predictor(nn.Module):

@@ -16,6 +16,13 @@ class Chunking(NamedTuple):
     left: int
 
 
+class Cache(NamedTuple):
+    """Each is [batch, heads, frames, a head's width]."""
+
+    keys: Tensor
+    values: Tensor
+
+
 class View(NamedTuple):
     """What each query sees of the keys, which are the cached frames and then those in hand."""
 
@@ -60,16 +67,15 @@ class SelfAttention(nn.Module):
                 -torch.logspace(-1, -4, heads, 2)[:, None] * distances
             )
 
-    def forward(self, x: Tensor, view: View, cache: Tensor) -> tuple[Tensor, Tensor]:
-        """`x` is [batch, frames, width]; the caches are [batch, frames, 2 * width]."""
+    def forward(self, x: Tensor, view: View, cache: Cache) -> tuple[Tensor, Cache]:
+        """`x` is [batch, frames, width]. The cache comes back longer by those frames."""
         # Sizes come from what all layers share, so that an exported graph finds them only once.
         batch, (frames, known) = view.hidden.shape[0], view.distances.shape
-        queries, memory = self.inputs(self.norm(x)).split([self.width, 2 * self.width], dim=2)
-        memory = torch.cat([cache.to(memory.dtype), memory], dim=1)
         size = self.width // self.heads
-        queries = queries.view(batch, frames, self.heads, size).transpose(1, 2)
-        by_head = memory.view(batch, known, 2 * self.heads, size).transpose(1, 2)
-        keys, values = by_head.split([self.heads, self.heads], dim=1)
+        by_head = self.inputs(self.norm(x)).view(batch, frames, 3 * self.heads, size)
+        queries, keys, values = by_head.transpose(1, 2).split([self.heads] * 3, dim=1)
+        keys = torch.cat([cache.keys.to(keys.dtype), keys], dim=2)
+        values = torch.cat([cache.values.to(values.dtype), values], dim=2)
         # Written out, since torch's fused attention is slower on a CPU with a learnt bias.
         scores = (queries * size**-0.5) @ keys.transpose(2, 3)
         if self.position_bias is not None:
@@ -77,4 +83,4 @@ class SelfAttention(nn.Module):
             scores += bias.view(self.heads, frames, known).to(scores.dtype)
         scores += view.hidden.to(scores.dtype)
         heard = (scores.softmax(dim=3) @ values).transpose(1, 2)
-        return self.output(heard.reshape(batch, frames, self.width)), memory
+        return self.output(heard.reshape(batch, frames, self.width)), Cache(keys, values)

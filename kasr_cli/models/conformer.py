@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from kasr_cli.models.attention import Chunking, SelfAttention, View, make_view, sinusoids
+from kasr_cli.models.attention import Cache, Chunking, SelfAttention, View, make_view, sinusoids
 from kasr_cli.models.config import ConformerConfig, LstmConfig
 from kasr_cli.models.layers import Dropout, last_frames, valid_frames
 
@@ -13,7 +13,7 @@ _ACTIVATIONS = {"swish": nn.SiLU, "relu": nn.ReLU}
 
 
 class BlockState(NamedTuple):
-    attention: Tensor  # [batch, cached frames, 2 * width]: keys and values
+    attention: Cache
     convolution: Tensor  # [batch, the kernel's frames of history, width]
 
 
@@ -123,9 +123,8 @@ class Conformer(nn.Module):
 
     def initial_state(self, batch: int, cached: int) -> ConformerState:
         config, zeros = self.config, next(self.parameters()).new_zeros
-        block = BlockState(
-            zeros(batch, cached, 2 * config.width), zeros(batch, config.history, config.width)
-        )
+        empty = zeros(batch, config.heads, cached, config.width // config.heads)
+        block = BlockState(Cache(empty, empty), zeros(batch, config.history, config.width))
         return ConformerState(
             seen=zeros(batch, dtype=torch.int64),
             blocks=[block] * config.layers,
@@ -138,7 +137,7 @@ class Conformer(nn.Module):
         """The state keeps its shape: the attention cache stays as long as it came in."""
         frames = x.shape[1]
         valid = valid_frames(lengths, frames)
-        cached = int(state.blocks[0].attention.shape[1])
+        cached = int(state.blocks[0].attention.keys.shape[2])
         view = make_view(valid, state.seen, cached, chunking)
         if self.config.positions == "absolute":
             positions = state.seen[:, None] + torch.arange(frames, device=x.device)
@@ -147,7 +146,9 @@ class Conformer(nn.Module):
         blocks = []
         for block, block_state in zip(self.blocks, state.blocks, strict=True):
             x, (cache, history) = block(x, valid, view, block_state)
-            blocks.append(BlockState(last_frames(cache, cached), history))
+            blocks.append(
+                BlockState(Cache(*(last_frames(part, cached) for part in cache)), history)
+            )
         lstm = state.lstm
         if self.recurrence is not None:
             x, lstm = self.recurrence(x, lstm)

@@ -10,7 +10,8 @@ def valid_frames(lengths: Tensor, frames: int) -> Tensor:
 
 
 def last_frames(x: Tensor, count: int) -> Tensor:
-    return x[:, -count:] if count else x[:, :0]
+    """Of [..., frames, width]."""
+    return x[..., -count:, :] if count else x[..., :0, :]
 
 
 class Dropout(nn.Module):

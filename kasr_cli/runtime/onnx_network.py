@@ -31,8 +31,6 @@ class _Graph:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.log_severity_level = 4
-        # A plan is kept for each length ever seen, so memory would grow with the recording.
-        options.enable_mem_pattern = False
         if not path.is_file():
             raise UserError(f"{path} is missing. Make the folder again with kasr export.")
         try:
@@ -46,9 +44,11 @@ class _Graph:
         self.inputs = self._session.get_inputs()
         self.output_width = int(self._session.get_outputs()[0].shape[-1])
         self._names = [entry.name for entry in self.inputs]
+        # The others are states that only sherpa-onnx expects.
+        self._outputs = [entry.name for entry in self._session.get_outputs()[:2]]
 
     def __call__(self, *inputs: np.ndarray) -> list[np.ndarray]:
-        return list(self._session.run(None, dict(zip(self._names, inputs, strict=True))))
+        return list(self._session.run(self._outputs, dict(zip(self._names, inputs, strict=True))))
 
 
 class OnnxTransducer:
@@ -75,7 +75,7 @@ class OnnxEncoderStream:
 
     def __init__(self, graph: _Graph) -> None:
         self._graph = graph
-        self._state = [
+        self._state, *self._unused = [
             np.zeros(
                 [1 if size == "batch" else size for size in entry.shape],
                 np.int64 if "int64" in entry.type else np.float32,
@@ -84,7 +84,7 @@ class OnnxEncoderStream:
         ]
 
     def encode(self, chunk: np.ndarray) -> np.ndarray:
-        frames, *self._state = self._graph(chunk[None], *self._state)
+        frames, self._state = self._graph(chunk[None], self._state, *self._unused)
         return np.asarray(frames[0])
 
 

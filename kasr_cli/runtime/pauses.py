@@ -36,7 +36,7 @@ class _Window:
         return len(self._loud)
 
     def add(self, spectra: np.ndarray) -> None:
-        levels = self._detector.hear(spectra)
+        levels = np.log(self._detector.hear(spectra)).mean(axis=1)
         self._features = np.concatenate([self._features, features_of(spectra, self._kind)])
         self._levels = np.append(self._levels, levels)
         self._loud = np.append(self._loud, np.zeros(len(spectra), bool))

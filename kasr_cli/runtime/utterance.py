@@ -29,4 +29,4 @@ class Utterance:
     def flush(self) -> None:
         """Add silence, so that the last frames are encoded and the last syllable is written."""
         frames = LAG_FRAMES + -(len(self._waiting) + LAG_FRAMES) % self._chunk_frames
-        self.accept(compute_features(np.zeros(frames * HOP), self._kind))
+        self.accept(compute_features(np.zeros(HOP), self._kind).repeat(frames, axis=0))

@@ -3,6 +3,7 @@
 import heapq
 import math
 from collections import defaultdict
+from itertools import pairwise
 
 import numpy as np
 
@@ -23,9 +24,9 @@ class CtcGreedySearch:
 
     def advance(self, frames: np.ndarray) -> None:
         log_probs = self._ctc(frames)
-        path = np.append(self._last, log_probs.argmax(axis=1))
-        labels = path[1:][(np.diff(path) != 0) & (path[1:] != BLANK_ID)].tolist()
-        score = float(log_probs.max(axis=1).sum())
+        path = [self._last, *log_probs.argmax(axis=1).tolist()]
+        labels = [unit for last, unit in pairwise(path) if unit not in (last, BLANK_ID)]
+        score = sum(map(log_probs.item, enumerate(path[1:])))
         self._best = Hypothesis((*self._best.labels, *labels), self._best.score + score)
         self._last = path[-1]
 
