@@ -1,5 +1,6 @@
 import atexit
 import gc
+import io
 import os
 import signal
 import sys
@@ -10,6 +11,9 @@ def main() -> None:
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, lambda number, _: sys.exit(128 + number))
 
+    # Like every file that kasr writes, redirected output is UTF-8 in any locale.
+    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+        sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)
     # NumPy's matrices are small here, and its threads would only spin against the model's.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A short command is mostly imports. These spare it a search of every installed package for

@@ -75,3 +75,9 @@ def test_normalize_gives_a_line_for_a_line(kasr, encoding, side, column):
 def test_normalize_without_a_corpus_and_with_a_bad_line(kasr):
     assert kasr("normalize", stdin="네, 70%!\n\nb/ 끝".encode()).out == "네 70%\n\nb 끝\n"
     assert "line 2" in kasr.refuses("normalize", "--corpus", "ksponspeech", stdin=b"a\n(b\n")
+
+
+def test_redirected_output_is_utf8_in_any_locale():
+    environment = os.environ | {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+    command = [sys.executable, "-m", "kasr_cli", "normalize", "--read-aloud"]
+    assert subprocess.check_output(command, input=b"3", env=environment).decode() == "삼\n"
