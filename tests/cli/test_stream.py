@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from contextlib import ExitStack, suppress
+from ctypes.util import find_library
 
 import numpy as np
 import pyte
@@ -183,7 +184,8 @@ def start(transducer, *options, **streams):
 
 
 @pytest.mark.skipif(
-    not shutil.which("pacat"), reason="needs PulseAudio, its ALSA plugin and PortAudio"
+    not (shutil.which("pulseaudio") and find_library("portaudio")),
+    reason="needs PulseAudio, its ALSA plugin and PortAudio",
 )
 def test_the_microphone_hears_what_a_sound_server_plays(transducer, tmp_path):
     socket = tmp_path / "socket"
