@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from kasr_cli.audio.kinds import FeatureKind
 from kasr_cli.audio.loading import BLOCK_FRAMES, SAMPLE_RATE, resample_blocks
 from kasr_cli.audio.recordings import read_recording
 from kasr_cli.errors import UserError
@@ -76,6 +77,13 @@ def files_of(folder: Path) -> list[Path]:
 
     names = EXPORT_FILES if is_export(folder) else MODEL_FILES
     return [folder / name for name in names if (folder / name).exists()]
+
+
+def feature_kind_of(folder: Path) -> FeatureKind:
+    """What a model or an export takes, without loading it."""
+    from kasr_cli.models.description import read_description
+
+    return FeatureKind.FBANK if is_export(folder) else read_description(folder).features
 
 
 def _open_export(folder: Path, threads: int | None) -> tuple[Network, Units]:

@@ -11,6 +11,7 @@ import numpy as np
 
 from kasr_cli.api import files_of, load_recognizer
 from kasr_cli.audio.features import HOP
+from kasr_cli.audio.kinds import FRAME_MS
 from kasr_cli.audio.recordings import read_recording
 from kasr_cli.errors import UserError
 from kasr_cli.runtime.recognizer import Recognizer
@@ -67,7 +68,7 @@ def measure(
         "audio_seconds": round(duration, 2),
         "threads": threads,
         "rtf": round(whole / duration, 5),
-        "chunk_ms": 10 * streaming.chunk_frames if streaming else None,
+        "chunk_ms": FRAME_MS * streaming.chunk_frames if streaming else None,
         "stream_rtf": round(sum(steps) / duration, 5) if steps else None,
         "latency_median_ms": round(1000 * float(np.median(steps)), 2) if steps else None,
         "latency_p99_ms": round(1000 * float(np.percentile(steps, 99)), 2) if steps else None,

@@ -16,7 +16,7 @@ from pydantic import (
     model_validator,
 )
 
-from kasr_cli.errors import UserError
+from kasr_cli.errors import UserError, check_format
 from kasr_cli.files import read_text
 
 Key = tuple[str, ...]
@@ -120,6 +120,13 @@ def load_settings(schema: type[Schema], path: Path, overrides: Sequence[str] = (
         places = {known: place for known, place in places.items() if known[: len(key)] != key}
         for depth in range(len(key)):
             places.setdefault(key[: depth + 1], f"--set {override}")
+    return validate(schema, values, places, str(path))
+
+
+def load_description(schema: type[Schema], path: Path, version: int) -> Schema:
+    """Read the file in which one of kasr's own folders states its format version."""
+    values, places = read_yaml(path)
+    check_format(path, values.get("format"), version)
     return validate(schema, values, places, str(path))
 
 

@@ -5,10 +5,10 @@ from functools import cache
 
 import numpy as np
 
-from kasr_cli.audio.kinds import FeatureKind
+from kasr_cli.audio.kinds import FRAME_MS, FeatureKind
 from kasr_cli.audio.loading import SAMPLE_RATE
 
-WINDOW, HOP, FFT_SIZE = 400, 160, 512
+WINDOW, HOP, FFT_SIZE = 400, SAMPLE_RATE * FRAME_MS // 1000, 512
 FRAME_SHIFT = HOP / SAMPLE_RATE
 # Frames are centred on their hop, and the signal is mirrored at both ends.
 _OVERHANG = (WINDOW - HOP) // 2

@@ -2,6 +2,8 @@
 
 from enum import StrEnum
 
+FRAME_MS = 10
+
 
 class FeatureKind(StrEnum):
     FBANK = "fbank"

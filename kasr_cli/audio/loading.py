@@ -57,12 +57,15 @@ def is_headerless(path: Path) -> bool:
     return path.suffix.lower() == ".pcm"
 
 
-def check_is_file(path: Path) -> None:
+def _check_is_file(path: Path) -> None:
     if not path.is_file():
         raise AudioError(path, "this is no file" if path.exists() else "the audio file is missing")
     if path.stat().st_size == 0:
         raise AudioError(path, "the audio file is empty")
-    # libsndfile hides the reason for a failed open, so let Python's own open name it.
+
+
+def _check_is_readable(path: Path) -> None:
+    """libsndfile hides the reason for a failed open, so Python's own open names it."""
     try:
         path.open("rb").close()
     except OSError as denied:
@@ -71,11 +74,12 @@ def check_is_file(path: Path) -> None:
 
 @contextmanager
 def _open(path: Path) -> Iterator[soundfile.SoundFile]:
-    check_is_file(path)
+    _check_is_file(path)
     layout = {**_HEADERLESS, "samplerate": SAMPLE_RATE} if is_headerless(path) else {}
     try:
         file = soundfile.SoundFile(os.fsencode(path), **layout)
     except (soundfile.LibsndfileError, TypeError) as error:
+        _check_is_readable(path)
         reason = "this is not readable as WAV, FLAC, Opus, Vorbis or MP3"
         raise UnsupportedAudioError(path, reason) from error
     with file:
@@ -97,7 +101,8 @@ def has_exact_length(path: Path) -> bool:
     """Whether libsndfile knows the format and the length. A broken file is refused."""
     if path.suffix.lower() == ".mp3":
         # Its MP3 decoder would print warnings of its own.
-        check_is_file(path)
+        _check_is_file(path)
+        _check_is_readable(path)
         return False
     try:
         with _open(path) as file:

@@ -13,18 +13,23 @@ from kasr_cli.errors import UserError
 
 # Each is the function or group of that name, in the module of that name.
 _COMMANDS = (
-    *(
-        "download",
-        "prepare",
-        "features",
-        "augment",
-        "lexicon",
-        "train",
-        "decode",
-        "score",
-        "export",
-    ),
-    *("transcribe", "stream", "bench", "normalize", "g2p", "info", "recipe", "demo"),
+    "download",
+    "prepare",
+    "features",
+    "augment",
+    "lexicon",
+    "train",
+    "decode",
+    "score",
+    "export",
+    "transcribe",
+    "stream",
+    "bench",
+    "normalize",
+    "g2p",
+    "info",
+    "recipe",
+    "demo",
 )
 
 

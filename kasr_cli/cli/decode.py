@@ -41,26 +41,24 @@ def decode(
     threads: Threads = None,
 ) -> None:
     """Stage 6: recognise every cut of a manifest."""
-    from kasr_cli.api import files_of, load_recognizer
+    from kasr_cli.api import feature_kind_of, files_of, load_recognizer
 
-    model_files = files_of(model)
+    kind, model_files = feature_kind_of(model), files_of(model)
     lists = hyp.with_name(f"{hyp.name}.nbest.jsonl")
     check_not_input(hyp, *model_files)
     _check_is_no_corpus_file(hyp)
     options = SearchOptions(method, beam, max_symbols, ctc_weight, nbest)
-    recognizer = load_recognizer(model, options, threads)
-    if chunk_ms:
-        recognizer = recognizer.in_chunks(chunk_ms)
-
     rows = read_manifest(cuts, MADE_BY_FEATURES)
 
     from kasr_cli.corpora.cuts import feature_sources, load_features
 
-    kind = recognizer.features
     inputs = [options, chunk_ms, *map(content_hash, model_files), *feature_sources(rows, kind)]
     stamp = Stamp(hyp, inputs, lists)
     if stamp.is_current():
         return
+    recognizer = load_recognizer(model, options, threads)
+    if chunk_ms:
+        recognizer = recognizer.in_chunks(chunk_ms)
     with stamp.making(), progress("Decoding", len(rows)) as advance:
         durations = [row.duration for row in rows]
         found = {}

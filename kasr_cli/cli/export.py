@@ -25,7 +25,6 @@ def export(
 ) -> None:
     """Stage 8: write a model as ONNX, for sherpa-onnx and for kasr without torch."""
     from kasr_cli.export.plan import plan_export
-    from kasr_cli.files import tentative_folder
     from kasr_cli.lang.folder import load_units
     from kasr_cli.lang.kinds import UnitKind
     from kasr_cli.models.description import MODEL_FILES, read_description
@@ -45,7 +44,7 @@ def export(
 
     from kasr_cli.export.export import export_model
 
-    with tentative_folder(out), stamp.making():
+    with stamp.making():
         export_model(model, out, kind, int8=int8, chunk_ms=chunk_ms)
     megabytes = sum(file.stat().st_size for file in files if file.exists()) / 1e6
     log.info("%s: %s, %s, %.1f MB", out, kind, "int8" if int8 else "float", megabytes)

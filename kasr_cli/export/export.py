@@ -5,7 +5,7 @@ from tempfile import TemporaryDirectory
 
 import yaml
 
-from kasr_cli.audio.features import FRAME_SHIFT
+from kasr_cli.audio.kinds import FRAME_MS
 from kasr_cli.console import log
 from kasr_cli.errors import UserError
 from kasr_cli.export import parity
@@ -52,7 +52,7 @@ def export_model(
 
     with TemporaryDirectory(dir=out, prefix=".draft") as name:
         draft = Path(name)
-        graphs = graphs_of(model, kind, len(units), round((chunk_ms or 0) / 1000 / FRAME_SHIFT))
+        graphs = graphs_of(model, kind, len(units), (chunk_ms or 0) // FRAME_MS)
         for file, graph in graphs.items():
             write_float(graph, draft / file)
         compare(draft, "float", _FLOAT_LIMIT)

@@ -44,30 +44,15 @@ def _refilled(state: Any, tensors: Iterator[Tensor]) -> Any:
 
 
 class _Encoder(nn.Module):
-    """From fbank. The state is one [1, batch, values], which sherpa-onnx zeroes and returns."""
+    """Takes fbank, whichever features the model has."""
 
     def __init__(self, model: SpeechModel) -> None:
         super().__init__()
         self.model = model
-        self._start = model.initial_state(1, model.left_frames)
-        self._parts = [(tuple(x.shape[1:]), x.dtype) for x in _tensors(self._start)]
-        self._sizes = [math.prod(shape) for shape, _ in self._parts]
-        self.state_size = sum(self._sizes)
 
     def features(self, fbank: Tensor) -> Tensor:
         is_mfcc = self.model.features is FeatureKind.MFCC
         return fbank @ torch.from_numpy(dct_matrix()) if is_mfcc else fbank
-
-    def _unpack(self, packed: Tensor) -> State:
-        pieces = iter(packed.split([size for size in self._sizes if size], dim=2))
-        tensors = (
-            next(pieces).reshape(-1, *shape).to(dtype)
-            if math.prod(shape)
-            else packed.new_zeros(packed.shape[1], *shape)
-            for shape, dtype in self._parts
-        )
-        state: State = _refilled(self._start, tensors)
-        return state
 
 
 class _OfflineCtc(_Encoder):
@@ -80,11 +65,26 @@ class _OfflineCtc(_Encoder):
 
 
 class _Streaming(_Encoder):
-    """The first state holds all of the model's, and the loader's others only pass through."""
+    """The model's state is one [1, batch, values]. The loader's other states only pass through."""
 
     def __init__(self, model: SpeechModel, output: nn.Module) -> None:
         super().__init__(model)
         self.output = output
+        self._start = model.initial_state(1, model.left_frames)
+        self._parts = [(tuple(x.shape[1:]), x.dtype) for x in _tensors(self._start)]
+        self._sizes = [math.prod(shape) for shape, _ in self._parts]
+        self.state_size = sum(self._sizes)
+
+    def _unpack(self, packed: Tensor) -> State:
+        pieces = iter(packed.split([size for size in self._sizes if size], dim=2))
+        tensors = (
+            next(pieces).reshape(-1, *shape).to(dtype)
+            if math.prod(shape)
+            else packed.new_zeros(packed.shape[1], *shape)
+            for shape, dtype in self._parts
+        )
+        state: State = _refilled(self._start, tensors)
+        return state
 
     def forward(self, fbank: Tensor, packed: Tensor, *unused: Tensor) -> tuple[Tensor, ...]:
         lengths = torch.ones_like(fbank[:, :, 0], dtype=torch.int64).sum(dim=1)

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from kasr_cli.audio.features import FRAME_SHIFT, compute_features
+from kasr_cli.audio.features import compute_features
+from kasr_cli.audio.kinds import FRAME_MS
 from kasr_cli.audio.loading import SAMPLE_RATE, load_audio
 from kasr_cli.recipes import sample_speech
 from kasr_cli.runtime.network import Network
@@ -34,7 +35,7 @@ def outputs(network: Network, chunk_ms: int | None) -> Iterator[np.ndarray]:
         features = compute_features(speech[: round(seconds * SAMPLE_RATE)], network.features)
         yield _scores(network, network.encode([features])[0])
     if chunk_ms:
-        size, stream = round(chunk_ms / 1000 / FRAME_SHIFT), network.open_stream()
+        size, stream = chunk_ms // FRAME_MS, network.open_stream()
         starts = range(0, len(features) - size, size)[:_STREAMED_CHUNKS]
         yield _scores(
             network, np.concatenate([stream.encode(features[at:][:size]) for at in starts])

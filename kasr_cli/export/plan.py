@@ -7,6 +7,7 @@ from kasr_cli.errors import UserError
 from kasr_cli.models.config import AttentionConfig, ModelConfig, TransducerConfig
 from kasr_cli.models.description import Description
 from kasr_cli.runtime.export_folder import ExportKind
+from kasr_cli.runtime.network import check_chunk_ms
 
 
 def plan_export(
@@ -31,10 +32,7 @@ def plan_export(
             raise UserError(f"--chunk-ms is for a streaming export, but {reason}.")
         return ExportKind.OFFLINE_CTC, None
     chunk_ms = chunk_ms or config.streaming.usual_chunk_ms
-    if chunk_ms % config.frame_ms:
-        raise UserError(
-            f"--chunk-ms takes a multiple of {config.frame_ms}, this model's output frame."
-        )
+    check_chunk_ms(chunk_ms, config.frame_ms)
     if isinstance(config.head, TransducerConfig) and not ctc:
         return ExportKind.STREAMING_TRANSDUCER, chunk_ms
     return ExportKind.STREAMING_CTC, chunk_ms

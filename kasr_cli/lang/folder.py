@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from kasr_cli.console import log
-from kasr_cli.errors import UserError, check_format
+from kasr_cli.errors import UserError
 from kasr_cli.files import atomic_file, write_text
 from kasr_cli.lang.kinds import UnitKind
 from kasr_cli.lang.units import BLANK, UNKNOWN, Units, label_text, learn_units
-from kasr_cli.settings import Settings, read_yaml, validate
+from kasr_cli.settings import Settings, load_description
 from kasr_cli.stamps import Stamp
 from kasr_cli.text.tables import read_table, write_table
 
@@ -69,9 +69,7 @@ def load_units(folder: Path) -> Units:
     if not path.is_file():
         problem = f"is no lang folder: it lacks {DESCRIPTION}" if folder.exists() else "is missing"
         raise UserError(f"{folder} {problem}. Stage 4 makes it: kasr lexicon CUTS LANG")
-    values, places = read_yaml(path)
-    check_format(path, values.get("format"), FORMAT)
-    description = validate(_Description, values, places, str(path))
+    description = load_description(_Description, path, FORMAT)
     tokens = read_table(folder / TOKENS)
     numbers = [entry.value for entry in tokens.values()]
     if numbers != list(map(str, range(description.size))) or list(tokens)[:2] != [BLANK, UNKNOWN]:

@@ -4,9 +4,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
+from kasr_cli.audio.kinds import FRAME_MS
 from kasr_cli.settings import Listed, Settings, chosen_by_type
 
-_INPUT_FRAME_MS = 10
 _USUAL_CHUNK_MS = 320
 
 
@@ -128,7 +128,7 @@ class ModelConfig(Settings):
     @property
     def frame_ms(self) -> int:
         """The time from one output frame to the next."""
-        return _INPUT_FRAME_MS * self.frontend.subsampling
+        return FRAME_MS * self.frontend.subsampling
 
     @property
     def has_ctc(self) -> bool:

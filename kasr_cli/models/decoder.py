@@ -1,6 +1,7 @@
 """The attention head: a Transformer decoder. The blank starts a text and ends it."""
 
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple, cast
 
 import torch
 from torch import Tensor, nn
@@ -70,8 +71,7 @@ class AttentionHead(HeadWithCtc):
         )
         self.embedding = nn.Embedding(units, config.width)
         self.dropout = Dropout(config.dropout)
-        self.blocks = [DecoderBlock(config) for _ in range(config.layers)]
-        self.layers = nn.ModuleList(self.blocks)
+        self.layers = nn.ModuleList(DecoderBlock(config) for _ in range(config.layers))
         self.norm = nn.LayerNorm(config.width)
         self.output = nn.Linear(config.width, units)
 
@@ -82,7 +82,8 @@ class AttentionHead(HeadWithCtc):
     def listen(self, frames: Tensor, lengths: Tensor) -> Memory:
         # An encoder with relative positions does not say where in the utterance a frame lies.
         x = self._placed(self.from_encoder(frames))
-        layers = torch.stack([block.to_audio.keys_and_values(x) for block in self.blocks])
+        blocks = cast(Iterable[DecoderBlock], self.layers)
+        layers = torch.stack([block.to_audio.keys_and_values(x) for block in blocks])
         return Memory(layers, valid_frames(lengths, frames.shape[1]))
 
     def initial_cache(self, batch: int) -> Tensor:
@@ -96,7 +97,7 @@ class AttentionHead(HeadWithCtc):
         positions = torch.arange(start + labels.shape[1], device=x.device)
         earlier = positions <= positions[start:, None]
         caches = []
-        for block, own, audio in zip(self.blocks, cache.unbind(1), memory.layers, strict=True):
+        for block, own, audio in zip(self.layers, cache.unbind(1), memory.layers, strict=True):
             x, own = block(x, own, earlier, audio, memory.valid)
             caches.append(own)
         return self.output(self.norm(x)).float().log_softmax(dim=2), torch.stack(caches, dim=1)

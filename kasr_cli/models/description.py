@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from kasr_cli.audio.kinds import FeatureKind
-from kasr_cli.errors import UserError, check_format
+from kasr_cli.errors import UserError
 from kasr_cli.lang.folder import UNIT_FILES
 from kasr_cli.models.config import ModelConfig
-from kasr_cli.settings import Settings, read_yaml, validate
+from kasr_cli.settings import Settings, load_description
 
 FORMAT = 1
 DESCRIPTION, WEIGHTS = "model.yaml", "model.safetensors"
@@ -35,6 +35,4 @@ def read_description(folder: Path) -> Description:
     if not path.is_file():
         problem = f"is no model folder: it lacks {DESCRIPTION}" if folder.exists() else "is missing"
         raise UserError(f"{folder} {problem}. Stage 5, kasr train, makes one as EXP/model.")
-    values, places = read_yaml(path)
-    check_format(path, values.get("format"), FORMAT)
-    return validate(Description, values, places, str(path))
+    return load_description(Description, path, FORMAT)

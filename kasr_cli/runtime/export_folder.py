@@ -5,9 +5,8 @@ from pathlib import Path
 
 from pydantic import PositiveInt
 
-from kasr_cli.errors import check_format
 from kasr_cli.lang.folder import UNIT_FILES
-from kasr_cli.settings import Settings, read_yaml, validate
+from kasr_cli.settings import Settings, load_description
 
 FORMAT = 1
 DESCRIPTION = "export.yaml"
@@ -35,7 +34,4 @@ def is_export(folder: Path) -> bool:
 
 
 def read_export_description(folder: Path) -> ExportDescription:
-    path = folder / DESCRIPTION
-    values, places = read_yaml(path)
-    check_format(path, values.get("format"), FORMAT)
-    return validate(ExportDescription, values, places, str(path))
+    return load_description(ExportDescription, folder / DESCRIPTION, FORMAT)

@@ -6,7 +6,13 @@ from typing import Protocol
 import numpy as np
 
 from kasr_cli.audio.kinds import FeatureKind
+from kasr_cli.errors import UserError
 from kasr_cli.search.interface import Heads
+
+
+def check_chunk_ms(chunk_ms: int, frame_ms: int) -> None:
+    if chunk_ms < 0 or chunk_ms % frame_ms:
+        raise UserError(f"--chunk-ms takes a multiple of {frame_ms}, this model's output frame.")
 
 
 class EncoderStream(Protocol):

@@ -6,8 +6,7 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 
-from kasr_cli.audio.features import FRAME_SHIFT
-from kasr_cli.audio.kinds import FeatureKind
+from kasr_cli.audio.kinds import FRAME_MS, FeatureKind
 from kasr_cli.errors import UserError
 from kasr_cli.lang.units import NO_LABEL
 from kasr_cli.runtime.export_folder import (
@@ -114,7 +113,7 @@ class OnnxNetwork:
         return list(map(self._encode_whole, batch))
 
     def _encode_whole(self, features: np.ndarray) -> np.ndarray:
-        if len(features) < round(self.frame_ms / 1000 / FRAME_SHIFT):
+        if len(features) < self.frame_ms // FRAME_MS:
             return np.zeros((0, self._encoder.output_width), np.float32)
         if self._kind is not ExportKind.OFFLINE_CTC:
             return self.open_stream().encode(features)

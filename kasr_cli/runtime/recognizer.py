@@ -7,10 +7,11 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from kasr_cli.audio.features import FRAME_SHIFT
+from kasr_cli.audio.kinds import FRAME_MS
 from kasr_cli.audio.loading import SAMPLE_RATE
 from kasr_cli.errors import UserError
 from kasr_cli.lang.units import Units
-from kasr_cli.runtime.network import Network
+from kasr_cli.runtime.network import Network, check_chunk_ms
 from kasr_cli.runtime.pauses import Piece, cut_at_pauses
 from kasr_cli.runtime.transcript import Segment, Transcript, Word, words_of
 from kasr_cli.runtime.utterance import Utterance
@@ -43,12 +44,9 @@ class Recognizer:
         if network.why_no_stream:
             raise UserError(f"This model cannot stream: {network.why_no_stream}.")
         chunk_ms = chunk_ms or network.usual_chunk_ms
-        if chunk_ms < 0 or chunk_ms % network.frame_ms:
-            raise UserError(
-                f"--chunk-ms takes a multiple of {network.frame_ms}, this model's output frame."
-            )
+        check_chunk_ms(chunk_ms, network.frame_ms)
         chunked = copy(self)
-        chunked.chunk_frames = round(chunk_ms / 1000 / FRAME_SHIFT)
+        chunked.chunk_frames = chunk_ms // FRAME_MS
         return chunked
 
     def start_utterance(self) -> Utterance:

@@ -120,10 +120,10 @@ def _fraction(found: Match) -> str:
     return f"{_whole(found[2])}분의 {_whole(found[1])}{' ' * bool(counter_in(found[3]))}"
 
 
-@_rule(r"(?<![A-Za-z])(\d+)-(?=\d+( ?)([가-힣]+))")
+@_rule(r"(?<![A-Za-z])(\d+)-(?=\d+ ?([가-힣]+))")
 def _range_with_a_hyphen(found: Match) -> str:
-    is_amount = counter_in(found[3]) or found[3].startswith((*"만천억", *UNITS.values()))
-    return f"{found[1]}~" if is_amount and not found[3].startswith("번지") else found[0]
+    is_amount = counter_in(found[2]) or found[2].startswith((*"만천억", *UNITS.values()))
+    return f"{found[1]}~" if is_amount and not found[2].startswith("번지") else found[0]
 
 
 @_rule(r"([1-8]), ?(?=([2-9])([가-힣]+))")
