@@ -3,7 +3,7 @@
 Usage: python local/benchmark_stream.py MODEL CUTS [greedy|beam] [PAUSE_SECONDS]
 
 The hour is twelve laps of the same five minutes: the manifest's first utterances, with a pause
-after each. A machine's speed drifts, so in the last lap a new stream takes turns with the old one.
+after each. A machine's speed drifts, so in one more lap a new stream takes turns with the old one.
 Then comes an hour of silence. It needs Linux, and exits with 1 if a limit is missed.
 """
 
@@ -76,16 +76,17 @@ def main(model: str, cuts: str, method: str = "greedy", pause: str = "1.5") -> N
     first_memory = resident_megabytes()
     for _ in range(LAPS - 2):
         run_lap(lap, old)
-    (last_ms, new_ms), last_text = run_lap(lap, old, new)
+    (last_ms,), last_text = run_lap(lap, old)
     last_memory = resident_megabytes()
+    (old_ms, new_ms), _ = run_lap(lap, old, new)
     first_cer, last_cer = (character_errors(said, text).rate for text in (first_text, last_text))
     events = events_in_silence(silent)
     print(f"Memory: {first_memory:.1f} MB after the first lap, {last_memory:.1f} after the last")
     print(f"A chunk: {first_ms:.2f} ms in the first lap, {last_ms:.2f} in the last")
-    print(f"The last lap's time over a new stream's: {last_ms / new_ms:.3f}")
+    print(f"The old stream's time over a new one's: {old_ms / new_ms:.3f}")
     print(f"CER: {first_cer:.2f} in the first lap, {last_cer:.2f} in the last")
     print(f"Events in an hour of silence: {events}")
-    sys.exit(int(last_memory > LIMIT * first_memory or last_ms > LIMIT * new_ms or events > 0))
+    sys.exit(int(last_memory > LIMIT * first_memory or old_ms > LIMIT * new_ms or events > 0))
 
 
 if __name__ == "__main__":
