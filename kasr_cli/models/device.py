@@ -13,8 +13,22 @@ def choose_device(name: Literal["auto", "cpu", "cuda"] = "auto") -> torch.device
     return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
 
 
-def has_native_bfloat16(device: torch.device) -> bool:
+def choose_dtype(precision: str, device: torch.device) -> torch.dtype:
+    is_fast = precision == "auto" and _has_native_bfloat16(device)
+    return torch.bfloat16 if is_fast or precision == "bfloat16" else torch.float32
+
+
+def computing_in(dtype: torch.dtype, device: torch.device) -> torch.autocast:
+    return torch.autocast(device.type, torch.bfloat16, enabled=dtype is torch.bfloat16)
+
+
+def _has_native_bfloat16(device: torch.device) -> bool:
     """Emulated bfloat16 is much slower than float32."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     return torch.cpu._is_avx512_bf16_supported()
+
+
+def use_threads(threads: int | None) -> None:
+    if threads:
+        torch.set_num_threads(threads)

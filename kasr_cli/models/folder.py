@@ -22,7 +22,7 @@ from kasr_cli.models.model import SpeechModel
 Weights = dict[str, torch.Tensor]
 
 
-def copy_weights(model: SpeechModel) -> Weights:
+def copy_weights(model: torch.nn.Module) -> Weights:
     return {
         name: value.cpu().clone(memory_format=torch.contiguous_format)
         for name, value in model.state_dict().items()

@@ -6,11 +6,11 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import torch
+from torch import nn
 
 from kasr_cli.errors import UserError, check_format
 from kasr_cli.files import atomic_file
 from kasr_cli.models.folder import Weights, load_weights, save_weights
-from kasr_cli.models.model import SpeechModel
 
 FORMAT = 1
 
@@ -19,7 +19,7 @@ FORMAT = 1
 class Progress:
     """How far a training has come."""
 
-    dev_cers: list[float] = field(default_factory=list)
+    dev_errors: list[float] = field(default_factory=list)
     """One for each finished epoch."""
     batch: int = 0
     """Finished batches of the epoch in hand."""
@@ -28,7 +28,7 @@ class Progress:
 
     @property
     def epochs(self) -> int:
-        return len(self.dev_cers)
+        return len(self.dev_errors)
 
 
 class Checkpoints:
@@ -37,7 +37,7 @@ class Checkpoints:
         self.last = folder / "last.pt"
 
     def save(
-        self, model: SpeechModel, optimizers: Sequence[torch.optim.Optimizer], progress: Progress
+        self, model: nn.Module, optimizers: Sequence[torch.optim.Optimizer], progress: Progress
     ) -> None:
         state = {
             "format": FORMAT,
@@ -51,7 +51,7 @@ class Checkpoints:
         with atomic_file(self.last) as draft:
             draft.write_bytes(buffer.getbuffer())
 
-    def restore(self, model: SpeechModel, optimizers: Sequence[torch.optim.Optimizer]) -> Progress:
+    def restore(self, model: nn.Module, optimizers: Sequence[torch.optim.Optimizer]) -> Progress:
         try:
             state = torch.load(self.last, map_location="cpu", weights_only=True)
         except Exception:  # Damaged bytes can fail the unpickler in any way.
@@ -62,7 +62,7 @@ class Checkpoints:
         model.load_state_dict(state["model"])
         for optimizer, saved in zip(optimizers, state["optimizers"], strict=True):
             optimizer.load_state_dict(saved)
-        return Progress(**state["progress"])
+        return Progress(*state["progress"].values())
 
     def _epoch_file(self, epoch: int) -> Path:
         return self.folder / f"epoch-{epoch}.safetensors"
@@ -74,9 +74,9 @@ class Checkpoints:
         return load_weights(self._epoch_file(epoch))
 
     def ranked_epochs(self, progress: Progress) -> list[int]:
-        """The epochs still on disk, by dev CER. Of two equal ones the later goes first."""
+        """The epochs still on disk, by dev error. Of two equal ones the later goes first."""
         epochs = [n for n in range(progress.epochs, 0, -1) if self._epoch_file(n).exists()]
-        return sorted(epochs, key=lambda epoch: progress.dev_cers[epoch - 1])
+        return sorted(epochs, key=lambda epoch: progress.dev_errors[epoch - 1])
 
     def keep_best(self, progress: Progress, count: int) -> None:
         for epoch in self.ranked_epochs(progress)[count:]:

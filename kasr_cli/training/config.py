@@ -27,12 +27,12 @@ class RecipeConfig(Settings):
         return _USUAL_UNIT_COUNTS.get(self.units, self.vocab_size)
 
 
-class TrainingConfig(Settings):
+class LoopConfig(Settings):
+    """What the training loop reads, whatever it trains."""
+
     seed: NonNegativeInt = 0
     epochs: PositiveInt = 30
     max_minutes: PositiveFloat | None = None
-    batch_seconds: PositiveFloat = 60
-    max_utterance_seconds: float = Field(40, gt=0, le=MAX_UTTERANCE_SECONDS)
     optimizer: Literal["adam", "adamw", "muon"] = "adamw"
     learning_rate: PositiveFloat = 1e-3
     weight_decay: float = Field(0.01, ge=0)
@@ -42,8 +42,13 @@ class TrainingConfig(Settings):
     average: PositiveInt = 5
     device: Literal["auto", "cpu", "cuda"] = "auto"
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
-    workers: NonNegativeInt | None = None
     checkpoint_minutes: PositiveFloat = 10
+
+
+class TrainingConfig(LoopConfig):
+    batch_seconds: PositiveFloat = 60
+    max_utterance_seconds: float = Field(40, gt=0, le=MAX_UTTERANCE_SECONDS)
+    workers: NonNegativeInt | None = None
 
 
 class SpecAugmentConfig(Settings):

@@ -11,9 +11,8 @@ from filelock import FileLock, Timeout
 
 from kasr_cli.errors import UserError, check_format
 from kasr_cli.files import remove, tentative_folder, update_text
-from kasr_cli.settings import flatten, load_settings
+from kasr_cli.settings import Settings, flatten, load_settings
 from kasr_cli.training.checkpoints import Checkpoints
-from kasr_cli.training.config import Config
 
 FORMAT = 1
 # What may differ when a training is resumed.
@@ -44,15 +43,20 @@ class Experiment:
     def has_results(self) -> bool:
         return self.checkpoints.last.exists() or self.model.exists()
 
+    @property
+    def is_final(self) -> bool:
+        """A finished model outlives its checkpoints, which users delete to save space."""
+        return self.model.exists() and not self.checkpoints.last.exists()
+
     @contextmanager
-    def claim(self, config: Config, inputs: dict[str, str]) -> Iterator[None]:
+    def claim(self, config: Settings, inputs: dict[str, str]) -> Iterator[None]:
         """Hold the folder for a training on these inputs: hashes, by the option that gave them."""
         lock_file = self.folder / ".lock"
         with tentative_folder(self.folder):
             try:
                 lock = FileLock(lock_file).acquire(timeout=0)
             except Timeout:
-                raise UserError(f"Another kasr train is running in {self.folder}.") from None
+                raise UserError(f"Another training is running in {self.folder}.") from None
             with lock:
                 try:
                     self._check(config, inputs)
@@ -72,12 +76,12 @@ class Experiment:
                     remove(path)
             raise
 
-    def record(self, config: Config, inputs: dict[str, str]) -> None:
+    def record(self, config: Settings, inputs: dict[str, str]) -> None:
         """Note what is about to be trained."""
         update_text(self._inputs, json.dumps({"format": FORMAT, **inputs}, indent=2) + "\n")
         update_text(self._config, yaml.safe_dump(config.model_dump(mode="json"), sort_keys=False))
 
-    def _check(self, config: Config, inputs: dict[str, str]) -> None:
+    def _check(self, config: Settings, inputs: dict[str, str]) -> None:
         taken = [p for p in (self.model, self.checkpoints.folder, *self._records) if p.exists()]
         if not taken:
             return
@@ -92,7 +96,7 @@ class Experiment:
         if not self.has_results:
             return
         check_format(self._inputs, version, FORMAT)
-        old, new = _flat(load_settings(Config, self._config)), _flat(config)
+        old, new = _flat(load_settings(type(config), self._config)), _flat(config)
         # Without a checkpoint the model is final, so not even its limits can change.
         free = _FREE_KEYS if self.checkpoints.last.exists() else ("recipe.",)
         changes = [
@@ -108,5 +112,5 @@ class Experiment:
             )
 
 
-def _flat(config: Config) -> dict[str, Any]:
+def _flat(config: Settings) -> dict[str, Any]:
     return flatten(config.model_dump(mode="json"))

@@ -6,8 +6,7 @@ from typing import Any
 import torch
 from torch import nn
 
-from kasr_cli.models.model import SpeechModel
-from kasr_cli.training.config import TrainingConfig
+from kasr_cli.training.config import LoopConfig
 from kasr_cli.training.muon import Muon
 
 _BETAS = (0.9, 0.98)
@@ -17,7 +16,7 @@ _LINEAR_FLOOR = 0.01
 _TO_UNITS = re.compile(r"head\..*(projection|output)")
 
 
-def learning_rate(config: TrainingConfig, step: int, total_steps: int) -> float:
+def learning_rate(config: LoopConfig, step: int, total_steps: int) -> float:
     """Steps count from 1. Every schedule warms up linearly to `config.learning_rate`."""
     warmup = config.warmup_steps
     if step <= warmup:
@@ -32,7 +31,7 @@ def learning_rate(config: TrainingConfig, step: int, total_steps: int) -> float:
 
 
 def make_optimizers(
-    model: SpeechModel, config: TrainingConfig, dtype: torch.dtype
+    model: nn.Module, config: LoopConfig, dtype: torch.dtype
 ) -> list[torch.optim.Optimizer]:
     """Optimisers that share the parameters out between them. Only weight matrices decay."""
     hidden: list[torch.Tensor] = []

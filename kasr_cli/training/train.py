@@ -14,17 +14,18 @@ from kasr_cli.lang.folder import load_units
 from kasr_cli.lang.units import Units
 from kasr_cli.models.description import TrainingSummary, read_description
 from kasr_cli.models.device import choose_device
-from kasr_cli.models.folder import copy_weights, save_model
+from kasr_cli.models.folder import save_model
 from kasr_cli.models.libraries import check_loss_library
 from kasr_cli.models.model import SpeechModel
 from kasr_cli.seeds import seed_of
 from kasr_cli.stamps import digest
-from kasr_cli.training.checkpoints import Progress, average
+from kasr_cli.training.batches import Batch, feature_statistics
 from kasr_cli.training.config import Config
 from kasr_cli.training.dev import DevSet
 from kasr_cli.training.examples import Example, read_examples, with_unknown_units
 from kasr_cli.training.experiment import Experiment
 from kasr_cli.training.loop import Trainer
+from kasr_cli.training.speech import SpeechCourse
 
 
 def train(
@@ -44,17 +45,19 @@ def train(
     }
     experiment = Experiment(folder)
     with experiment.claim(config, inputs):
-        # A finished model outlives its checkpoints, which users delete to save space.
-        if not experiment.model.exists() or experiment.checkpoints.last.exists():
+        if not experiment.is_final:
             torch.manual_seed(seed_of(config.training.seed, "weights"))
             model = SpeechModel(config.model, config.features, len(units)).to(device)
-            trainer = Trainer(model, config, examples, augmenter, dev, experiment)
+            course = SpeechCourse(model, config, examples, augmenter, dev)
+            trainer = Trainer(model, config.training, course, experiment)
+            if not trainer.progress.step and config.model.frontend.normalization == "global":
+                model.frontend.set_statistics(*feature_statistics(examples, config))
             if not trainer.finished:
                 experiment.record(config, inputs)
                 _report_data(model, examples, skipped, experiment)
                 trainer.run()
             if _steps_of(experiment.model) != trainer.progress.step:
-                _finish(model, units, dev, trainer.progress, config.training.average, experiment)
+                _save(model, units, trainer, experiment)
                 return
         log.info("%s is up to date.", experiment.model)
 
@@ -95,34 +98,15 @@ def _report_data(
         )
 
 
-def _finish(
-    model: SpeechModel,
-    units: Units,
-    dev: DevSet,
-    progress: Progress,
-    count: int,
-    experiment: Experiment,
+def _save(
+    model: SpeechModel, units: Units, trainer: Trainer[Batch], experiment: Experiment
 ) -> None:
-    """Save the average of the best epochs, or the best one alone if dev prefers it."""
-    checkpoints = experiment.checkpoints
-    epochs = checkpoints.ranked_epochs(progress)
-    scored = [(progress.dev_cers[n - 1], checkpoints.load_epoch(n)) for n in epochs]
-    if progress.batch or not scored:
-        # The time limit fell inside an epoch, whose weights are on no list yet.
-        scored.insert(0, (dev.cer(model), copy_weights(model)))
-    scored = sorted(scored, key=lambda pair: pair[0])[:count]
-    model.load_state_dict(average([weights for _, weights in scored]))
-    cer, averaged = dev.cer(model), len(scored)
-    if scored[0][0] < cer:
-        cer, averaged = scored[0][0], 1
-        model.load_state_dict(scored[0][1])
+    cer, averaged = trainer.load_best()
     summary = TrainingSummary(
-        epochs=progress.epochs,
-        steps=progress.step,
-        minutes=round(progress.seconds / 60, 2),
+        epochs=trainer.progress.epochs,
+        steps=trainer.progress.step,
+        minutes=round(trainer.progress.seconds / 60, 2),
         averaged=averaged,
         dev_cer=round(cer, 2),
     )
     save_model(model, units, summary, experiment.model)
-    source = f"the average of {averaged} checkpoints" if averaged > 1 else "the best checkpoint"
-    log.info("%s: %s, dev CER %.2f%%", experiment.model, source, cer)
