@@ -1,15 +1,20 @@
 """Reading users' text files, and writing outputs that are either whole or absent."""
 
+import gzip
 import os
 import shutil
 import sys
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import islice
 from pathlib import Path
 
 from charset_normalizer import from_bytes
 
 from kasr_cli.errors import UserError
+
+_LINES_A_BATCH = 5000
 
 
 def decode_text(data: bytes, origin: object) -> str:
@@ -20,7 +25,12 @@ def decode_text(data: bytes, origin: object) -> str:
 
 
 def read_text(path: Path) -> str:
-    return decode_text(path.read_bytes(), path)
+    """A file whose name ends in .gz is unpacked."""
+    data = path.read_bytes()
+    try:
+        return decode_text(gzip.decompress(data) if path.suffix == ".gz" else data, path)
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise UserError(f"{path} is damaged, or is not gzipped.") from None
 
 
 def split_lines(text: str) -> list[str]:
@@ -34,6 +44,13 @@ def input_lines() -> Iterable[str]:
     if sys.stdin.isatty():
         return sys.stdin
     return split_lines(decode_text(sys.stdin.buffer.read(), "Standard input"))
+
+
+def input_batches() -> Iterator[list[str]]:
+    """The same lines, many at a time where they are not typed."""
+    lines, size = iter(input_lines()), 1 if sys.stdin.isatty() else _LINES_A_BATCH
+    while batch := list(islice(lines, size)):
+        yield batch
 
 
 def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:

@@ -136,8 +136,8 @@ def _override(values: dict[str, Any], override: str) -> Key:
         raise UserError(f"--set {override}: write it as key=value, such as training.epochs=10.")
     *sections, last = key = tuple(name.strip().split("."))
     for section in sections:
-        if not isinstance(values.get(section), dict):
-            values[section] = {}
+        # A copy, since through a YAML anchor other sections may be this very one.
+        values[section] = dict(values[section]) if isinstance(values.get(section), dict) else {}
         values = values[section]
     try:
         values[last] = yaml.safe_load(text)

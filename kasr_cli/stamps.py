@@ -73,6 +73,10 @@ class Stamp:
     def exists(self) -> bool:
         return self._record.exists()
 
+    def made(self, path: Path) -> bool:
+        """Whether a file is as the stage's last run left it."""
+        return self.exists and str(content_hash(path)).encode() in self._record.read_bytes()
+
     def is_current(self) -> bool:
         current = self._record.is_file() and self._record.read_bytes() == self._describe().encode()
         if current:

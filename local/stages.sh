@@ -1,37 +1,21 @@
 # shellcheck shell=bash
-# What the recipes share: finding kasr, the work folder's layout, and stages 2 to 8.
+# What the speech recipes share: the work folder's layout, and stages 2 to 8.
 # run.sh sets the options, and these read them.
 # shellcheck disable=SC2154
 
 glue=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
-# shellcheck source=local/options.sh
-source "$glue/options.sh"
-
-kasr() {
-  if [[ -n ${KASR_PYTHON:-} ]]; then
-    "$KASR_PYTHON" -P -m kasr_cli "$@"
-  elif type -P kasr >/dev/null; then
-    command kasr "$@"
-  elif [[ -x $glue/../.venv/bin/kasr ]]; then
-    "$glue/../.venv/bin/kasr" "$@"
-  else
-    die "kasr is not on PATH. Activate its environment, or run make install in its checkout."
-  fi
-}
+# shellcheck source=local/common.sh
+source "$glue/common.sh"
 
 # Reads the command line and the config, and names the folders under $work.
 start_recipe() {
-  local settings last_stage=$stop_stage
-  parse_options "$@"
-  ((stage <= last_stage)) || die "there is no stage $stage: the last is $last_stage."
-  ((stage <= stop_stage)) || die "--stage $stage comes after --stop-stage $stop_stage."
-  [[ $jobs != 0 ]] || die "--jobs takes 1 or more."
+  local settings
+  read_command_line "$@"
+  find_config
   [[ ${method:-beam} =~ ^((ctc-)?(greedy|beam)|rescore)$ ]] ||
     die "--method takes greedy, beam, rescore, ctc-greedy or ctc-beam, not $method."
   [[ ${chunk_ms:-} != 0 ]] || die "--chunk-ms takes a length, such as 320."
   [[ ${weights:=int8} =~ ^(int8|float)$ ]] || die "--weights takes int8 or float, not $weights."
-  [[ -f $config || ! -f $here/$config ]] || config=$here/$config
-  [[ -f $config ]] || die "the config $config is missing. The recipe's own are in $here/conf."
   # Asked for first, so that a mistyped key stops the run before the long stages.
   settings=$(kasr info "$config" ${overrides[@]+"${overrides[@]}"} \
     --get features --get recipe.units --get recipe.vocab_size --get recipe.copies)
@@ -48,17 +32,6 @@ start_recipe() {
   exp=${exp:-$work/exp/$(basename "${config%.*}")}
   # Each search has hypotheses and scores of its own, such as test_beam_320ms.txt.
   search=${method:+_$method}${chunk_ms:+_${chunk_ms}ms}
-}
-
-# True, with a heading, if stage $1 is one to run.
-run_stage() {
-  ((stage <= $1 && $1 <= stop_stage)) || return 1
-  echo "== Stage $1: $2" >&2
-}
-
-# Stops, naming stage $2, unless the file $1 exists.
-needs() {
-  [[ -e $1 ]] || die "$1 is missing. Stage $2 makes it: run again with --stage $2."
 }
 
 needs_features() {
@@ -93,7 +66,8 @@ augment_training_set() {
 
 make_units() {
   needs "$data/cuts_train.jsonl.gz" 1
-  kasr lexicon "$data/cuts_train.jsonl.gz" "$lang" --units "$units" --vocab-size "$vocab_size"
+  kasr lexicon "$data/cuts_train.jsonl.gz" "$lang" --units "$units" --vocab-size "$vocab_size" \
+    ${lexicon:+--lexicon "$lexicon"}
 }
 
 train_model() {

@@ -4,9 +4,10 @@ import subprocess
 
 import yaml
 
+from kasr_cli.distillation.config import G2pConfig
 from kasr_cli.settings import flatten
 from kasr_cli.text.hangul import compose
-from kasr_cli.training.config import Config
+from kasr_cli.training.config import Config, LoopConfig
 from tests.helpers import ROOT, TINY_CONFIG, WITH_KASR, kaldi_folder, speech, write, write_audio
 
 
@@ -21,6 +22,22 @@ def test_the_config_page_has_every_key_with_its_default():
     documented = [(key, yaml.safe_load(value)) for key, value in rows]
     assert [pair for pair in documented if pair not in defaults] == []
     assert [pair for pair in defaults if pair not in documented] == []
+
+
+def test_the_g2p_page_has_its_own_keys_with_their_defaults():
+    page = (ROOT / "docs/g2p.md").read_text("utf-8")
+    rows = re.findall(r"^\| `([\w.]+)` \| `([^`]+)` \|", page, re.MULTILINE)
+    elsewhere = {"teachers": True, "training": set(LoopConfig.model_fields)}
+    defaults = flatten(G2pConfig().model_dump(mode="json", exclude=elsewhere))
+    assert {key: yaml.safe_load(value) for key, value in rows} == defaults
+
+
+def test_the_pronunciation_examples(kasr):
+    page = (ROOT / "docs/pronunciation.md").read_text("utf-8")
+    examples = re.findall(r"^echo '(.*)' \| kasr (.*?) +# (.*)", page, re.MULTILINE)
+    assert len(examples) == page.count("echo")
+    for line, command, printed in examples:
+        assert kasr(*command.split(), stdin=line.encode()).out == f"{printed}\n"
 
 
 def test_the_makefile_rules_run_to_a_score(tmp_path):

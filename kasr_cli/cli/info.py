@@ -26,6 +26,7 @@ def info(
     ] = None,
 ) -> None:
     """Describe a manifest, a config, a model or an export."""
+    from kasr_cli.g2p.description import DESCRIPTION as G2P_DESCRIPTION
     from kasr_cli.settings import flatten
 
     if not path.exists():
@@ -35,6 +36,8 @@ def info(
         facts = _config_facts(path, overrides or (), lang, count=not get or "parameters" in get)
     elif lang or overrides:
         raise UserError("--lang and --set are for a config.")
+    elif (path / G2P_DESCRIPTION).exists():
+        facts = _g2p_facts(path)
     elif path.is_dir():
         facts = _model_facts(path)
     elif is_manifest(path):
@@ -66,10 +69,14 @@ def _manifest_facts(path: Path) -> Facts:
 
 
 def _config_facts(path: Path, overrides: Sequence[str], lang: Path | None, count: bool) -> Facts:
+    from kasr_cli.distillation.config import G2pConfig
     from kasr_cli.lang.folder import load_units
-    from kasr_cli.settings import load_settings
+    from kasr_cli.settings import load_settings, read_yaml
     from kasr_cli.training.config import Config
 
+    if read_yaml(path)[0].keys() & (G2pConfig.model_fields.keys() - Config.model_fields.keys()):
+        g2p_config = load_settings(G2pConfig, path, overrides)
+        return {"kind": "g2p config"} | g2p_config.model_dump(mode="json")
     config = load_settings(Config, path, overrides)
     size = len(load_units(lang)) if lang else config.recipe.usual_unit_count
     facts: Facts = {"kind": "config"}
@@ -82,6 +89,20 @@ def _config_facts(path: Path, overrides: Sequence[str], lang: Path | None, count
         | {"unit_count": size, "unit_count_assumed": not lang}
         | config.model_dump(mode="json")
     )
+
+
+def _g2p_facts(folder: Path) -> Facts:
+    from kasr_cli.g2p.description import is_export, read_description
+
+    description = read_description(folder)
+    return {
+        "kind": "g2p export" if is_export(folder) else "g2p model",
+        "parameters": description.trained.parameters,
+        "target": description.symbols.target.value,
+        "letters": len(description.symbols.letters),
+        "phones": len(description.symbols.phones),
+        **description.model_dump(mode="json", exclude={"symbols": True, "trained": {"parameters"}}),
+    }
 
 
 def _model_facts(folder: Path) -> Facts:

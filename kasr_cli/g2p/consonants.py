@@ -1,19 +1,19 @@
 """What a coda and the next onset become, by the Standard Pronunciation Rules (표준 발음법)."""
 
-from enum import Enum, auto
+from enum import IntEnum
 from functools import cache
 
 from kasr_cli.g2p.syllables import SILENT
 
 
-class Juncture(Enum):
+class Juncture(IntEnum):
     """What the rules must know of two syllables, and their spelling does not say."""
 
-    PLAIN = auto()  # inside a morpheme, or before an ending or a particle
-    WORD = auto()  # before a word or a root (Article 15): 겉|옷
-    TENSE = auto()  # Articles 24 to 28: 신|고 for shoes, 갈|등, 문|고리
-    ADDED_N = auto()  # Article 29: 솜|이불
-    SUFFIX = auto()  # Article 20's exception: 생산|량
+    PLAIN = 0  # inside a morpheme, or before an ending or a particle
+    WORD = 1  # before a word or a root (Article 15): 겉|옷
+    TENSE = 2  # Articles 24 to 28: 신|고 for shoes, 갈|등, 문|고리
+    ADDED_N = 3  # Article 29: 솜|이불
+    SUFFIX = 4  # Article 20's exception: 생산|량
 
 
 def _table(text: str) -> dict[str, str]:
@@ -64,6 +64,14 @@ def join(coda: str, onset: str, vowel: str, juncture: Juncture) -> tuple[str, st
     if onset in TENSED and (coda in _NASAL or juncture is Juncture.TENSE):  # Articles 23 to 28
         return coda, TENSED[onset]
     return _assimilated(coda, onset, juncture)
+
+
+@cache
+def outcomes(coda: str, onset: str, vowel: str) -> dict[tuple[str, str], Juncture]:
+    """Each way to say the pair, with the first juncture that gives it."""
+    # Article 29 adds ㄴ only before 이 and the glides.
+    kinds = [kind for kind in Juncture if kind is not Juncture.ADDED_N or vowel in "ㅣㅑㅒㅕㅖㅛㅠ"]
+    return {join(coda, onset, vowel, kind): kind for kind in reversed(kinds)}
 
 
 def _before_a_vowel(coda: str, before_i: bool) -> tuple[str, str]:

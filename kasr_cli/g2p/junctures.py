@@ -31,16 +31,19 @@ _BOUND_NOUN = re.compile(
     "(?:[건걸게곳데바수적]|[데수적][가는를도만에이]|바[가는를]|줄[은을도])$|것|듯|거(?:$|[야예라니다])"
 )
 # Article 28: second parts and suffixes that are mostly tensed.
-_TENSED_ROOT = re.compile(
+TENSED_ROOTS = (
     "바닥|바람|바늘|덩이|덩어리|가루|가게|더미|자국|자루|줄기|주머니|구멍|그릇|방울|빛|값"
 )
+_TENSED_ROOT = re.compile(TENSED_ROOTS)
 _TENSED_SUFFIX = re.compile(f"[권법증성점]{_WORD_END}")
 _PLAIN_SUFFIX = re.compile("(?:백화|편의|음식|전문|대리|가맹)점|영수증|신분증")
 # Article 20's exception.
-_SUFFIX_IN_R = "란량력론료례령로류"
+SUFFIXES_IN_R = "란량력론료례령로류"
 # Article 29: second parts that take an added ㄴ.
-_ROOT_WITH_N = re.compile("잎|이불|여섯|여덟|일곱")
+ROOTS_WITH_N = "잎|이불|여섯|여덟|일곱"
+_ROOT_WITH_N = re.compile(ROOTS_WITH_N)
 _SUFFIX_WITH_N = re.compile(f"[약역염엿용유욕]{_WORD_END}")
+_PARTICLE = re.compile("(?:[는를]|[^있없았었했먹받좋같많않작높낮깊젊][은을])$")
 _WORD_WITH_N = "일입잎익잊읽잃잇"
 
 
@@ -49,7 +52,7 @@ def between_words(before: str, after: str) -> Juncture:
     is_numeral = bool(_NUMERAL.fullmatch(before))
     if onset == SILENT and (vowel in _GLIDES or after[0] in _WORD_WITH_N):
         # A particle ends its phrase, and the 일 of a number or a date takes no ㄴ.
-        is_apart = before[-1] in "는를" or (
+        is_apart = _PARTICLE.search(before) or (
             after[0] == "일" and (is_numeral or before[-1] in "년월점")
         )
         return Juncture.WORD if is_apart else Juncture.ADDED_N
@@ -72,7 +75,7 @@ def inside_word(before: str, after: str) -> Juncture:
         return _before_a_vowel(before, after)
     if onset in TENSED and _is_tense(before, after, coda, onset):
         return Juncture.TENSE
-    if coda == "ㄴ" and after[0] in _SUFFIX_IN_R and len(before) > 1:
+    if coda == "ㄴ" and after[0] in SUFFIXES_IN_R and len(before) > 1:
         return Juncture.SUFFIX
     # Only the suffix 히, and its 혀, meet a coda as it is written.
     is_root = onset == "ㅎ" and after[0] not in "히힌힐힘힙혀혔"

@@ -1,23 +1,25 @@
 """A phrase's pronunciation: words that are said in one breath."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice, pairwise, product
 
-from kasr_cli.g2p.consonants import SPOKEN_CODA, TENSED, Juncture, join
+from kasr_cli.g2p.consonants import SPOKEN_CODA, TENSED, Juncture, join, outcomes
 from kasr_cli.g2p.junctures import between_words, inside_word
 from kasr_cli.g2p.syllables import SILENT, Syllable, split
 
 MOST_VARIANTS = 32
+Learnt = Mapping[str, list[list[Juncture]]]
+"""For some words, the ways to choose their junctures."""
 
 # Words that the rules name, spelled again so that the general rules give their sound.
 _RESPELLED = {
-    "밟(?![아았으은을음히혀힌힙혔])": "밥",  # Article 10's exception
-    "넓(?=[죽둥적데])": "넙",
-    "디귿(?=[이을은에의으])": "디긋",  # Article 16
-    "(?<=[지치티히])[읒읓읕읗]": "읏",
-    "키읔": "키윽",
-    "피읖": "피읍",
+    re.compile("밟(?![아았으은을음히혀힌힙혔])"): "밥",  # Article 10's exception
+    re.compile("넓(?=[죽둥적데])"): "넙",
+    re.compile("디귿(?=[이을은에의으])"): "디긋",  # Article 16
+    re.compile("(?<=[지치티히])[읒읓읕읗]"): "읏",
+    re.compile("키읔"): "키윽",
+    re.compile("피읖"): "피읍",
 }
 _HAS_PARTICLE = re.compile("^[나너저그]의$|.[^주회논협합]의$")
 # Syllables whose ㅅ mostly belongs to their word, and what follows such a word.
@@ -25,23 +27,36 @@ _OWN_S = "갓것곳긋낫놋덧둣듯릇맛멋못뭇벗붓빗섯솟씻앗엇엿�
 _ENDING = re.compile("[고과다도지게기자]|습니다|부터|보다|조차")
 
 
-def guess_junctures(words: Sequence[str]) -> Iterator[Juncture]:
+def guess_junctures(word: str) -> list[Juncture]:
     """One between each two syllables."""
-    for number, word in enumerate(words):
-        if number:
-            yield between_words(words[number - 1], word)
-        # No guess looks further than this, which keeps a very long word quick.
-        for at in range(1, len(word)):
-            yield inside_word(word[max(0, at - 8) : at], word[at : at + 8])
+    # No guess looks further than this, which keeps a very long word quick.
+    return [inside_word(word[max(0, at - 8) : at], word[at : at + 8]) for at in range(1, len(word))]
+
+
+def phrase_junctures(words: Sequence[str], learnt: Learnt) -> Iterator[list[Juncture]]:
+    """The likeliest first. Inside a word they are the learnt ones, if it has any."""
+    between = [[], *([between_words(*pair)] for pair in pairwise(words))]
+    inside = (learnt.get(word) or [guess_junctures(word)] for word in words)
+    for chosen in product(*inside):
+        yield [one for gap, own in zip(between, chosen, strict=True) for one in (*gap, *own)]
+
+
+def _respelled(words: Sequence[str]) -> list[Syllable]:
+    text = " ".join(words)
+    for pattern, spelling in _RESPELLED.items():
+        text = pattern.sub(spelling, text)
+    return list(map(split, text.replace(" ", "")))
+
+
+def open_choices(word: str) -> list[dict[tuple[str, str], Juncture]]:
+    """Between each two syllables, every coda and onset that may be said, with its juncture."""
+    return [outcomes(a.coda, b.onset, b.vowel) for a, b in pairwise(_respelled([word]))]
 
 
 def pronounce(words: Sequence[str], junctures: Sequence[Juncture] | None = None) -> list[Syllable]:
     """The standard pronunciation of words that are all Hangul, syllable for syllable."""
-    text = " ".join(words)
-    for pattern, spelling in _RESPELLED.items():
-        text = re.sub(pattern, spelling, text)
-    written = list(map(split, text.replace(" ", "")))
-    places = zip(pairwise(written), junctures or guess_junctures(words), strict=True)
+    written = _respelled(words)
+    places = zip(pairwise(written), junctures or next(phrase_junctures(words, {})), strict=True)
     joined = [join(a.coda, b.onset, b.vowel, juncture) for (a, b), juncture in places]
     onsets = [written[0].onset, *(onset for _, onset in joined)]
     codas = [*(coda for coda, _ in joined), SPOKEN_CODA[written[-1].coda]]
@@ -59,15 +74,20 @@ def _vowel(written: Syllable, onset: str) -> str:
     return written.vowel
 
 
-def variants(words: Sequence[str]) -> list[list[Syllable]]:
+def variants(words: Sequence[str], learnt: Learnt) -> list[list[Syllable]]:
     """The standard pronunciation, and then the others that the rules permit."""
-    spoken = iter(pronounce(words))
-    choices = [_choices(word, at, next(spoken)) for word in words for at in range(len(word))]
-    return list(map(list, islice(product(*choices), MOST_VARIANTS)))
+    found: dict[tuple[Syllable, ...], None] = {}
+    for junctures in islice(phrase_junctures(words, learnt), MOST_VARIANTS):
+        spoken = iter(pronounce(words, junctures))
+        choices = [_choices(word, at, next(spoken)) for word in words for at in range(len(word))]
+        found |= dict.fromkeys(islice(product(*choices), MOST_VARIANTS - len(found)))
+    return list(map(list, found))
 
 
 def _choices(word: str, at: int, spoken: Syllable) -> list[Syllable]:
     written, vowels, codas = split(word[at]), [spoken.vowel], [spoken.coda]
+    if at and word[at - 1 : at + 1] in ("맛있", "멋있"):  # Article 15's exception
+        return [spoken, spoken._replace(onset="ㄷ" if spoken.onset == "ㅅ" else "ㅅ")]
     if written.vowel == "ㅚ":  # Article 4
         vowels.append("ㅞ")
     elif written.vowel == "ㅖ" and written.onset not in "ㅇㄹ":  # Article 5, exception 2

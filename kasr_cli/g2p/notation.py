@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from enum import StrEnum
 
-from kasr_cli.g2p.syllables import ONSETS, VOWELS, Syllable
+from kasr_cli.g2p.syllables import ONSETS, SILENT, VOWELS, Syllable
 
 _SPOKEN_CODAS = "ㄱㄴㄷㄹㅁㅂㅇ"
 
@@ -39,6 +39,17 @@ _SYMBOLS = {
         "k̚ n t̚ l m p̚ ŋ",
     ),
 }
+PHONES = [phone for symbols in _SYMBOLS[Notation.PHONES] for phone in symbols.values()]
+
+
+def as_phones(syllable: Syllable) -> list[str]:
+    """A coda that is never spoken stays as its letter."""
+    pairs = zip(
+        _SYMBOLS[Notation.PHONES],
+        syllable._replace(onset=syllable.onset.strip(SILENT)),
+        strict=True,
+    )
+    return [symbols.get(letter, letter) for symbols, letter in pairs if letter]
 
 
 def _sounds(syllables: Sequence[Syllable], notation: Notation) -> Iterator[list[str]]:

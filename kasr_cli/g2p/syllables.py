@@ -1,5 +1,6 @@
 """A syllable's letters, in the jamo that people type, so that rule tables can be read."""
 
+from functools import cache
 from typing import NamedTuple
 
 ONSETS = "ㄱㄲㄴㄷㄸㄹㅁㅂㅃㅅㅆㅇㅈㅉㅊㅋㅌㅍㅎ"
@@ -18,6 +19,7 @@ class Syllable(NamedTuple):
         return chr(ord("가") + opening * len(CODAS) + CODAS.index(self.coda))
 
 
+@cache
 def split(character: str) -> Syllable:
     opening, coda = divmod(ord(character) - ord("가"), len(CODAS))
     onset, vowel = divmod(opening, len(VOWELS))

@@ -1,19 +1,17 @@
-"""The lang folder (stage 4): the units and the word list."""
+"""The units, as lang folders and model folders store them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-from kasr_cli.console import log
 from kasr_cli.errors import UserError
 from kasr_cli.files import atomic_file, write_text
 from kasr_cli.lang.kinds import UnitKind
-from kasr_cli.lang.units import BLANK, UNKNOWN, Units, label_text, learn_units
+from kasr_cli.lang.units import BLANK, UNKNOWN, Units
 from kasr_cli.settings import Settings, load_description
-from kasr_cli.stamps import Stamp
 from kasr_cli.text.tables import read_table, write_table
 
 FORMAT = 1
-DESCRIPTION, TOKENS, WORDS, BPE_MODEL = "lang.yaml", "tokens.txt", "words.txt", "bpe.model"
+DESCRIPTION, TOKENS, BPE_MODEL = "lang.yaml", "tokens.txt", "bpe.model"
 UNIT_FILES = (DESCRIPTION, TOKENS, BPE_MODEL)
 
 
@@ -23,40 +21,12 @@ class _Description(Settings):
     size: int
 
 
-def make_lang(transcripts: Iterable[str], folder: Path, kind: UnitKind, bpe_size: int) -> None:
-    texts = [text for text in map(label_text, transcripts) if text]
-    if not texts:
-        raise UserError("The manifest has no transcripts to take units from.")
-    stamp = Stamp(
-        folder / TOKENS,
-        [kind.value, kind is UnitKind.BPE and bpe_size, *texts],
-        *(folder / name for name in (DESCRIPTION, WORDS, BPE_MODEL)),
-    )
-    if stamp.is_current():
-        return
-    # A model folder has no word list, and another toolkit's lang folder no description.
-    own = stamp.exists or all((folder / name).exists() for name in (DESCRIPTION, WORDS))
-    if not own and any((folder / name).exists() for name in (WORDS, *UNIT_FILES)):
-        raise UserError(
-            f"{folder} holds units or words that kasr lexicon did not make. Name another folder."
-        )
-    units = learn_units(kind, texts, bpe_size)
-    words = sorted({word for text in texts for word in text.split()})
-    with stamp.making():
-        # The folder may hold users' files, so it is not swapped whole. It opens only with its
-        # description, which goes first and comes back last.
-        (folder / DESCRIPTION).unlink(missing_ok=True)
-        _write_symbols(folder / WORDS, ["<eps>", UNKNOWN, *words])
-        save_units(units, folder)
-    log.info("%s: %s %s units, %s words", folder, f"{len(units):,}", kind, f"{len(words):,}")
-
-
-def _write_symbols(path: Path, symbols: Sequence[str]) -> None:
+def write_symbols(path: Path, symbols: Sequence[str]) -> None:
     write_table(path, ((symbol, str(number)) for number, symbol in enumerate(symbols)))
 
 
 def save_units(units: Units, folder: Path) -> None:
-    _write_symbols(folder / TOKENS, units.symbols)
+    write_symbols(folder / TOKENS, units.symbols)
     if units.kind is UnitKind.BPE:
         with atomic_file(folder / BPE_MODEL) as draft:
             draft.write_bytes(units.bpe_model)

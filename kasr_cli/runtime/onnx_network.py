@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 
 from kasr_cli.audio.kinds import FRAME_MS, FeatureKind
-from kasr_cli.errors import UserError
 from kasr_cli.lang.units import NO_LABEL
+from kasr_cli.onnx_files import open_graph
 from kasr_cli.runtime.export_folder import (
     DECODER,
     ENCODER,
@@ -19,27 +18,12 @@ from kasr_cli.runtime.export_folder import (
 )
 from kasr_cli.search.interface import Heads
 
-# Its kernel is several times slower than the two that it replaces.
-SLOWER_FUSIONS = ["SkipLayerNormFusion"]
-
 
 class _Graph:
     """Binds its inputs by position, as sherpa-onnx does."""
 
     def __init__(self, path: Path, threads: int) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
-        options.log_severity_level = 4
-        if not path.is_file():
-            raise UserError(f"{path} is missing. Make the folder again with kasr export.")
-        try:
-            self._session = onnxruntime.InferenceSession(
-                path, options, ["CPUExecutionProvider"], disabled_optimizers=SLOWER_FUSIONS
-            )
-        except Exception as error:  # onnxruntime's errors have no base class of their own.
-            raise UserError(
-                f"{path} does not load. Make the folder again with kasr export. {error}"
-            ) from None
+        self._session = open_graph(path, threads, "kasr export")
         self.inputs = self._session.get_inputs()
         self.output_width = int(self._session.get_outputs()[0].shape[-1])
         self._names = [entry.name for entry in self.inputs]

@@ -14,6 +14,7 @@ Match = re.Match[str]
 Reader = Callable[[Match], str]
 _RULES: list[tuple[re.Pattern[str], Reader]] = []
 
+LATIN = "A-Za-zÀ-ÖØ-öø-ɏ"
 _NUMBER = r"\d+(?:\.\d+)?"
 _MYRIADS = "[십백천]?[만억조]|[십백천]"
 _UNIT = "|".join(map(re.escape, sorted(UNITS, key=len, reverse=True)))
@@ -198,7 +199,7 @@ def _mark(found: Match) -> str:
     return "".join(_MARKS[mark] for mark in found[0])
 
 
-@_rule(r"(?<![A-Za-z'])(?:(?:[A-Z]\.){2,}|[A-Z]+|[a-z])(?![A-Za-z]|'[a-z])")
+@_rule(rf"(?<![{LATIN}'])(?:(?:[A-Z]\.){{2,}}|[A-Z]+|[a-z])(?![{LATIN}]|'[a-z])")
 def _acronym(found: Match) -> str:
     return "".join(LETTERS[letter] for letter in found[0].upper() if letter != ".")
 

@@ -17,6 +17,7 @@ weights=int8              # stage 8's export: int8 or float
 side=spelling             # the transcripts' side: spelling or pronunciation
 noise=                    # a folder of noise recordings, to add besides white noise
 rir=simulated             # a folder of room impulse responses, or "simulated"
+lexicon=                  # your own pronunciations, for stage 4
 
 glue=$here/local
 [[ -f $glue/stages.sh ]] || glue=$here/../../local

@@ -42,7 +42,7 @@ def test_the_variants_are_the_permitted_ones():
     for article, words, accepted in EXAMPLES:
         if article in (5, 22, 30) and text(pronounce(words)) in accepted:
             # The cases leave out Article 4's 뒈 for 되.
-            found = {text(variant).replace("뒈", "되") for variant in variants(words)}
+            found = {text(variant).replace("뒈", "되") for variant in variants(words, {})}
             assert found == set(accepted), words
 
 
@@ -61,7 +61,7 @@ def test_any_hangul_keeps_its_syllables_in_every_notation():
     chance = random.Random(0)
     for _ in range(500):
         words = random_hangul(chance).split()
-        standard, *others = variants(words)
+        standard, *others = variants(words, {})
         assert standard == pronounce(words)
         assert text(map(split, "".join(words))) == "".join(words)
         assert list(map(len, write(standard, words, Notation.HANGUL).split())) == list(
@@ -86,6 +86,7 @@ def test_any_hangul_keeps_its_syllables_in_every_notation():
             "여덜 씨 열 쌀 십팔 또 너를 지도 그거슬 바로",
         ),
         ("", "나는 여기, 움직일, 비논리적", "나느 녀기 움지길 비놀리적"),
+        ("", "책을 읽고, 사람은 여자, 먹은 엿", "채그 릴꼬 사라므 녀자 머근 녇"),
         ("--variants", "시계의", "시계의|시계에|시게의|시게에"),
         ("--format phones", "신라 국밥", "s i L r a g u K pp a P"),
         ("--format ipa", "신라 국밥", "silla kuk̚p͈ap̚"),
@@ -97,6 +98,6 @@ def test_convert(kasr, options, line, spoken):
 
 
 def test_a_word_without_a_pronunciation_is_kept_and_named(kasr):
-    outcome = kasr("g2p", "convert", stdin="국 iPhone이 ㅋㅋ".encode())
-    assert outcome.out == "국 iPhone 이 ㅋㅋ\n"
-    assert "iPhone, ㅋㅋ" in outcome.err
+    outcome = kasr("g2p", "convert", stdin="국 漢字가 ㅋㅋ".encode())
+    assert outcome.out == "국 漢字 가 ㅋㅋ\n"
+    assert "漢字, ㅋㅋ" in outcome.err

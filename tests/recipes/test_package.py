@@ -33,6 +33,9 @@ def test_an_installed_wheel_runs_the_demo_outside_the_checkout(tmp_path):
     assert report["cer"]["rate"] <= 5
     assert re.fullmatch("heard: [가-힣 ]+", screen.splitlines()[-1])
 
+    assert (tmp_path / "demo/work/lang/jamo/lexicon.txt").stat().st_size
+    assert len(list(packages.glob("kasr_cli/g2p/students/*/*"))) == 8
+
     # Side by side on a thread each, which is faster than one after the other on two.
     environment = {"PATH": f"{tmp_path / 'env/bin'}:{os.defpath}", "OMP_NUM_THREADS": "1"}
     recipes = [

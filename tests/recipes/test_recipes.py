@@ -9,7 +9,7 @@ from kasr_cli.text.tables import read_table
 from kasr_cli.training.config import Config
 from tests.helpers import ROOT, SMOKE, WITH_KASR, ksponspeech_tree, snapshot, write
 
-CONFIGS = sorted(ROOT.glob("recipes/*/conf/*.yaml"))
+CONFIGS = sorted({*ROOT.glob("recipes/*/conf/*.yaml")} - {*ROOT.glob("recipes/g2p/conf/*")})
 
 
 def run(script, *arguments, cwd):

@@ -1,0 +1,80 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from kasr_cli.cli.options import Overrides
+from kasr_cli.g2p.kinds import NetworkKind
+
+Config = Annotated[Path, Argument(metavar="CONFIG", help="A YAML config, as in recipes/g2p.")]
+Experiment = Annotated[Path, Argument(metavar="EXP", help="The experiment's folder.")]
+Train = Annotated[Path, Option("--train", metavar="TABLE", help="Words and their pronunciations.")]
+Dev = Annotated[Path, Option("--dev", metavar="TABLE", help="Words to score after each epoch.")]
+Threads = Annotated[
+    int | None, Option(min=1, max=256, metavar="N", help="CPU threads.  [default: all]")
+]
+
+
+def train(
+    config: Config,
+    experiment: Experiment,
+    train_table: Train,
+    dev: Dev,
+    as_teacher: Annotated[
+        NetworkKind | None, Option(help="Train this one of the config's teachers, not its model.")
+    ] = None,
+    overrides: Overrides = None,
+    threads: Threads = None,
+) -> None:
+    """Train a model on a table, into EXP/model. Running it again resumes."""
+    from kasr_cli.distillation.config import G2pConfig
+    from kasr_cli.settings import load_settings
+
+    settings = load_settings(G2pConfig, config, overrides or ()).for_training(as_teacher)
+
+    from kasr_cli.distillation.train import train
+    from kasr_cli.models.device import use_threads
+
+    use_threads(threads)
+    train(settings, experiment, train_table, dev)
+
+
+def distill(
+    config: Config,
+    experiment: Experiment,
+    train_table: Train,
+    dev: Dev,
+    teachers: Annotated[
+        list[Path], Option("--teacher", metavar="DIR", help="A trained model. Repeatable.")
+    ],
+    unlabeled: Annotated[
+        Path | None, Option(metavar="WORDS", help="More words, for the teachers to label.")
+    ] = None,
+    labels: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="Where the teachers' labels are kept.  [default: EXP/labels]"),
+    ] = None,
+    overrides: Overrides = None,
+    threads: Threads = None,
+) -> None:
+    """Train the config's model as the student of an ensemble. Running it again resumes."""
+    from kasr_cli.distillation.config import G2pConfig
+    from kasr_cli.settings import load_settings
+
+    settings = load_settings(G2pConfig, config, overrides or ()).for_distilling()
+
+    from kasr_cli.distillation.train import distill
+    from kasr_cli.models.device import use_threads
+
+    use_threads(threads)
+    distill(settings, experiment, train_table, dev, teachers, unlabeled, labels)
+
+
+def export(
+    model: Annotated[Path, Argument(metavar="MODEL", help="A G2P model, such as EXP/model.")],
+    out: Annotated[Path, Argument(metavar="OUT", help="The folder to write.")],
+) -> None:
+    """Make a model a quarter of the size, to run without torch."""
+    from kasr_cli.distillation.export import export_model
+
+    export_model(model, out)

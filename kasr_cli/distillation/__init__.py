@@ -1,0 +1,1 @@
+"""Neural G2P by token-level ensemble distillation (Sun et al., 2019)."""

@@ -1,0 +1,10 @@
+format: 1
+model: {width: 128, encoder_layers: 3, decoder_layers: 2, heads: 4, expansion: 4,
+  dropout: 0.1, type: transformer}
+trained: {parameters: 1134760, epochs: 20, steps: 8720, minutes: 32.01, dev_wer: 25.24}
+symbols:
+  target: phones
+  letters: ['''', a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v,
+    w, x, y, z]
+  phones: [AA, AE, AH, AO, AW, AY, B, CH, D, DH, EH, ER, EY, F, G, HH, IH, IY, JH,
+    K, L, M, N, NG, OW, OY, P, R, S, SH, T, TH, UH, UW, V, W, Y, Z, ZH]
