@@ -32,7 +32,7 @@ test-package: $(INSTALLED)
 	.venv-k2/bin/pip install k2==1.23.4 'numpy<2' pytest
 	touch $@
 
-test-k2: .venv-k2/.installed
+test-k2: .venv-k2/.installed $(INSTALLED)
 	.venv-k2/bin/pytest --confcutdir=tests/k2 --override-ini=addopts=--import-mode=importlib tests/k2
 
 lint: $(INSTALLED)

@@ -1,6 +1,7 @@
 """kasr from Python. With an export folder, it loads neither torch nor lhotse."""
 
 import os
+from collections.abc import Iterable
 from numbers import Integral
 from pathlib import Path
 
@@ -9,8 +10,10 @@ import numpy as np
 from kasr_cli.audio.kinds import FeatureKind
 from kasr_cli.audio.loading import BLOCK_FRAMES, SAMPLE_RATE, resample_blocks
 from kasr_cli.audio.recordings import read_recording
+from kasr_cli.console import log
 from kasr_cli.errors import UserError
 from kasr_cli.lang.folder import TOKENS, load_units
+from kasr_cli.lang.kinds import UnitKind
 from kasr_cli.lang.units import Units
 from kasr_cli.runtime.export_folder import EXPORT_FILES, is_export, read_export_description
 from kasr_cli.runtime.network import Network
@@ -53,21 +56,46 @@ def load(
     beam: int | None = None,
     max_symbols: int | None = None,
     ctc_weight: float | None = None,
+    lm: str | os.PathLike[str] | None = None,
+    lm_weight: float | None = None,
+    length_bonus: float | None = None,
+    hotwords: str | os.PathLike[str] | Iterable[str] | None = None,
+    hotword_boost: float | None = None,
+    graph: str | os.PathLike[str] | None = None,
     threads: int | None = None,
 ) -> Model:
-    """Open a model folder or an export folder. The options are those of `kasr transcribe`."""
+    """Open a model folder or an export folder. The options are those of `kasr transcribe`.
+
+    `hotwords` is a file, or a list of the phrases themselves.
+    """
     if method is not None and method not in list(Method):
         raise UserError(f"There is no method {method}. Choose from {', '.join(Method)}.")
     for name, count in [("beam", beam), ("max_symbols", max_symbols), ("threads", threads)]:
         if count is not None and not (isinstance(count, Integral) and count > 0):
             raise UserError(f"{name} is a whole number from 1 up, not {count!r}.")
-    options = SearchOptions(Method(method) if method else None, beam, max_symbols, ctc_weight)
+    phrases: Path | tuple[str, ...] | None = None
+    if hotwords is not None:
+        phrases = Path(hotwords) if isinstance(hotwords, str | os.PathLike) else tuple(hotwords)
+    options = SearchOptions(
+        Method(method) if method else None,
+        beam,
+        max_symbols,
+        ctc_weight,
+        lm=Path(lm) if lm else None,
+        lm_weight=lm_weight,
+        length_bonus=length_bonus,
+        hotwords=phrases,
+        hotword_boost=hotword_boost,
+        graph=Path(graph) if graph else None,
+    )
     return Model(load_recognizer(Path(folder), options, threads))
 
 
 def load_recognizer(folder: Path, options: SearchOptions, threads: int | None = None) -> Recognizer:
     """The commands' way in. Unlike the names above, it may change."""
     network, units = _open_export(folder, threads) if is_export(folder) else _open(folder, threads)
+    if units.kind is UnitKind.PHONE and not options.graph and not options.is_fused:
+        log.warning("This model writes phones. Without --graph, words are spelled as they sound.")
     return Recognizer(network, units, options)
 
 
@@ -83,7 +111,7 @@ def feature_kind_of(folder: Path) -> FeatureKind:
     """What a model or an export takes, without loading it."""
     from kasr_cli.models.description import read_description
 
-    return FeatureKind.FBANK if is_export(folder) else read_description(folder).features
+    return (read_export_description if is_export(folder) else read_description)(folder).features
 
 
 def _open_export(folder: Path, threads: int | None) -> tuple[Network, Units]:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from kasr_cli import __version__
 from kasr_cli.console import log
+from kasr_cli.errors import UserError
 from kasr_cli.files import check_output_file, remove, tentative_folder, write_text
 
 FORMAT = 1
@@ -76,6 +77,17 @@ class Stamp:
     def made(self, path: Path) -> bool:
         """Whether a file is as the stage's last run left it."""
         return self.exists and str(content_hash(path)).encode() in self._record.read_bytes()
+
+    def check_overwrites_its_own(self, beginning: bytes, command: str) -> None:
+        """Other stages stamp their outputs too, so the file must also begin as this one's does."""
+        if self._output.exists():
+            with self._output.open("rb") as file:
+                is_own = file.read(len(beginning)) == beginning and self.made(self._output)
+            if not is_own:
+                raise UserError(
+                    f"{self._output} is not as {command} wrote it, and would be lost. "
+                    "Move it away, or name another file."
+                )
 
     def is_current(self) -> bool:
         current = self._record.is_file() and self._record.read_bytes() == self._describe().encode()

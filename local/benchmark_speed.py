@@ -1,9 +1,10 @@
 """Time exports beside Whisper on a manifest's utterances: one thread each, in one run.
 
-Usage: python local/benchmark_speed.py WHISPER CUTS EXPORT...
+Usage: python local/benchmark_speed.py WHISPER CUTS EXPORT[,ARPA]...
 
 It needs faster-whisper, and WHISPER is a folder that CTranslate2's converter wrote. Time runs from
-samples to text. All take turns on each utterance, so a drifting machine slows them alike.
+samples to text. All take turns on each utterance, so a drifting machine slows them alike. An export
+with a comma and a language model after it runs beam search with that model.
 """
 
 import sys
@@ -30,8 +31,12 @@ def kasr_text(recognizer: Recognizer, samples: np.ndarray) -> str:
     return recognizer.transcribe([samples], words=False).text
 
 
+def recognizer_of(folder: str, lm: str = "") -> Recognizer:
+    return load_recognizer(Path(folder), SearchOptions(lm=Path(lm) if lm else None), 1)
+
+
 def main(whisper: Path, cuts: Path, *exports: Path) -> None:
-    recognizers = {str(folder): load_recognizer(folder, SearchOptions(), 1) for folder in exports}
+    recognizers = {name: recognizer_of(*name.split(",")) for name in map(str, exports)}
     whole = {"whisper": partial(whisper_text, load_whisper(whisper))}
     whole |= {name: partial(kasr_text, recognizer) for name, recognizer in recognizers.items()}
     streamed = {

@@ -18,8 +18,10 @@ start_recipe() {
   [[ ${weights:=int8} =~ ^(int8|float)$ ]] || die "--weights takes int8 or float, not $weights."
   # Asked for first, so that a mistyped key stops the run before the long stages.
   settings=$(kasr info "$config" ${overrides[@]+"${overrides[@]}"} \
-    --get features --get recipe.units --get recipe.vocab_size --get recipe.copies)
-  { read -r feature_type; read -r units; read -r vocab_size; read -r copies; } <<<"$settings"
+    --get features --get recipe.units --get recipe.vocab_size --get recipe.copies \
+    --get recipe.lm)
+  { read -r feature_type; read -r units; read -r vocab_size; read -r copies; read -r wants_lm; } \
+    <<<"$settings"
 
   if ((copies == 0)) && [[ -n ${noise:-} || ${rir:-simulated} != simulated ]]; then
     die "--noise and --rir need copies, and the config has none. Add --set recipe.copies=1."
@@ -30,8 +32,34 @@ start_recipe() {
   augmented=$work/augmented/${feature_type}_x$copies
   lang=$work/lang/$units
   exp=${exp:-$work/exp/$(basename "${config%.*}")}
+  choose_knowledge
+  check_search
   # Each search has hypotheses and scores of its own, such as test_beam_320ms.txt.
-  search=${method:+_$method}${chunk_ms:+_${chunk_ms}ms}
+  search=${method:+_$method}${weighed:+_lm}${hotwords:+_hotwords}${chunk_ms:+_${chunk_ms}ms}
+}
+
+# Sets `arpa` to the language model, if there is one, and `weighed` to the option that applies it.
+choose_knowledge() {
+  arpa=${lm:-}
+  weighed=
+  [[ -z $arpa || -z ${text:-} ]] || die "--text is for the recipe's own language model. Drop --lm."
+  [[ -n $arpa || ($wants_lm == false && -z ${text:-} && $units != phone) ]] || arpa=$lang/lm.arpa
+  [[ $arpa != none ]] || arpa=
+  [[ -z $arpa ]] || weighed=--lm=$arpa
+  [[ -z $arpa || $units != phone ]] || weighed=--graph=$lang/graph
+}
+
+# Stops now at what would otherwise stop stage 6, after the training.
+check_search() {
+  local file
+  for file in "${text:-}" "${hotwords:-}" "${lexicon:-}" "${init:-}" "${lm:+$arpa}"; do
+    [[ -z $file || -e $file ]] || die "$file is missing."
+  done
+  [[ $units != phone || -z ${hotwords:-} ]] || die "a model of phones takes no --hotwords."
+  [[ $weighed != --graph=* || -z ${method:-} ]] || die "a graph has its own search. Drop --method."
+  [[ ${method:-} != *greedy || -z $weighed${hotwords:-} ]] ||
+    die "--method $method takes no language model or hotwords. Use beam, or --lm none."
+  [[ $feature_type != whisper || -z ${chunk_ms:-} ]] || die "Whisper's encoder cannot stream."
 }
 
 needs_features() {
@@ -68,6 +96,29 @@ make_units() {
   needs "$data/cuts_train.jsonl.gz" 1
   kasr lexicon "$data/cuts_train.jsonl.gz" "$lang" --units "$units" --vocab-size "$vocab_size" \
     ${lexicon:+--lexicon "$lexicon"}
+  make_knowledge
+}
+
+make_knowledge() {
+  [[ -z $arpa || -n ${lm:-} ]] || make_lm
+  [[ $weighed != --graph=* ]] || kasr graph "$lang" "$arpa" "$lang/graph" --dev "$data/cuts_dev.jsonl.gz"
+}
+
+# From the training transcripts and --text. No sentence of another split enters it.
+make_lm() {
+  local cuts options=()
+  for cuts in "$data"/cuts_*.jsonl.gz; do
+    [[ $cuts == */cuts_train.jsonl.gz ]] || options+=(--exclude "$cuts")
+  done
+  if [[ -d ${text:-} ]]; then
+    options+=("$text"/*)
+  elif [[ -n ${text:-} ]]; then
+    options+=("$text")
+  fi
+  # A graph takes far more memory for each n-gram than the model by itself.
+  [[ $units != phone ]] || options+=(--max-ngrams 200000)
+  kasr lm "$data/cuts_train.jsonl.gz" --out "$arpa" --lang "$lang" \
+    --dev "$data/cuts_dev.jsonl.gz" "${options[@]}"
 }
 
 train_model() {
@@ -80,16 +131,26 @@ train_model() {
   fi
   needs "$lang/tokens.txt" 4
   kasr train "$config" "$exp" --train "$cuts" --dev "$features/cuts_dev.jsonl.gz" \
-    --lang "$lang" ${overrides[@]+"${overrides[@]}"}
+    --lang "$lang" ${init:+--init "$init"} ${overrides[@]+"${overrides[@]}"}
 }
 
 decode_splits() {
-  local split
+  local split tuned options=(${method:+--method "$method"} ${chunk_ms:+--chunk-ms "$chunk_ms"})
   needs "$exp/model" 5
+  if [[ -n $weighed ]]; then
+    # What stage 4 made may be from other files than those named now.
+    [[ -z ${lm:-}${text:-} ]] || make_knowledge
+    needs "${weighed#*=}" 4
+    needs_features dev
+    options+=("$weighed")
+    tuned=$(kasr tune "$exp/model" "$features/cuts_dev.jsonl.gz" \
+      "$exp/decode/weights${search/_hotwords/}.txt" "${options[@]}")
+    options+=("${tuned% *}" "${tuned#* }")
+  fi
   for split; do
     needs_features "$split"
     kasr decode "$exp/model" "$features/cuts_$split.jsonl.gz" "$exp/decode/$split$search.txt" \
-      ${method:+--method "$method"} ${chunk_ms:+--chunk-ms "$chunk_ms"}
+      ${options[@]+"${options[@]}"} ${hotwords:+--hotwords "$hotwords"}
   done
 }
 

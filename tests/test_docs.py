@@ -5,6 +5,7 @@ import subprocess
 import yaml
 
 from kasr_cli.distillation.config import G2pConfig
+from kasr_cli.models.config import ModelConfig
 from kasr_cli.settings import flatten
 from kasr_cli.text.hangul import compose
 from kasr_cli.training.config import Config, LoopConfig
@@ -15,8 +16,9 @@ def test_the_config_page_has_every_key_with_its_default():
     page = (ROOT / "docs/configuration.md").read_text("utf-8")
     rows = re.findall(r"^\| `([\w.]+)` \| `([^`]+)` \|", page, re.MULTILINE)
     defaults = []
-    for head in ("ctc", "transducer", "attention"):
-        config = Config(model={"head": {"type": head}})
+    configs = [Config(model={"head": {"type": x}}) for x in ("ctc", "transducer", "attention")]
+    pretrained = ModelConfig(pretrained={})
+    for config in [*configs, Config().model_copy(update={"model": pretrained})]:
         values = config.model_dump(mode="json", exclude={"augment": {"audio"}})
         defaults += [pair for pair in flatten(values).items() if pair not in defaults]
     documented = [(key, yaml.safe_load(value)) for key, value in rows]

@@ -7,6 +7,7 @@ import numpy as np
 
 from kasr_cli.audio.kinds import FRAME_MS, FeatureKind
 from kasr_cli.audio.loading import SAMPLE_RATE
+from kasr_cli.audio.whisper import whisper_features
 
 WINDOW, HOP, FFT_SIZE = 400, SAMPLE_RATE * FRAME_MS // 1000, 512
 FRAME_SHIFT = HOP / SAMPLE_RATE
@@ -55,7 +56,7 @@ def _power_spectra(padded: np.ndarray, count: int) -> np.ndarray:
 
 
 def features_of(power: np.ndarray, kind: FeatureKind) -> np.ndarray:
-    """Power spectra, [frames, FFT bins], to [frames, kind.size]."""
+    """Power spectra, [frames, FFT bins], to [frames, kind.size]. Not for Whisper's kind."""
     if kind is FeatureKind.SPECTROGRAM:
         return np.asarray(np.log(power + 1e-15))
     fbank = np.log(np.maximum(power @ mel_matrix(), np.finfo(np.float32).eps))
@@ -66,6 +67,8 @@ def compute_features(samples: np.ndarray, kind: FeatureKind) -> np.ndarray:
     """[frames, kind.size], one frame every 10 ms."""
     if (count := count_frames(len(samples))) == 0:
         return np.zeros((0, kind.size), dtype=np.float32)
+    if kind is FeatureKind.WHISPER:
+        return whisper_features(samples, count)
     padded = np.pad(samples.astype(np.float32), (_OVERHANG, WINDOW), "symmetric")
     return features_of(_power_spectra(padded, count), kind)
 

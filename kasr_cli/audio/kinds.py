@@ -9,12 +9,14 @@ class FeatureKind(StrEnum):
     FBANK = "fbank"
     MFCC = "mfcc"
     SPECTROGRAM = "spectrogram"
+    WHISPER = "whisper"
 
     @property
     def size(self) -> int:
-        return {"fbank": 80, "mfcc": 40, "spectrogram": 257}[self]
+        return {"fbank": 80, "mfcc": 40, "spectrogram": 257, "whisper": 80}[self]
 
     @property
     def lhotse_name(self) -> str:
         """The lhotse extractor that gives the same values."""
-        return "kaldi-log-spectrogram" if self is FeatureKind.SPECTROGRAM else f"kaldi-{self}"
+        names = {"spectrogram": "kaldi-log-spectrogram", "whisper": "whisper-fbank"}
+        return names.get(self, f"kaldi-{self}")

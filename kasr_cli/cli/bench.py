@@ -4,7 +4,13 @@ from typer import Option
 
 from kasr_cli.cli.options import (
     Beam,
+    Graph,
+    HotwordBoost,
+    Hotwords,
     Json,
+    LengthBonus,
+    Lm,
+    LmWeight,
     MaxSymbols,
     Model,
     Recordings,
@@ -24,9 +30,25 @@ def bench(
     method: SearchMethod = None,
     beam: Beam = None,
     max_symbols: MaxSymbols = None,
+    lm: Lm = None,
+    lm_weight: LmWeight = None,
+    length_bonus: LengthBonus = None,
+    hotwords: Hotwords = None,
+    hotword_boost: HotwordBoost = None,
+    graph: Graph = None,
 ) -> None:
     """Measure speed, latency, start-up time, memory and size."""
     from kasr_cli.benchmark import measure
 
-    options = SearchOptions(method, beam, max_symbols)
+    options = SearchOptions(
+        method,
+        beam,
+        max_symbols,
+        lm=lm,
+        lm_weight=lm_weight,
+        length_bonus=length_bonus,
+        hotwords=hotwords,
+        hotword_boost=hotword_boost,
+        graph=graph,
+    )
     print_facts(measure(model, audio, options, threads, chunk_ms), as_json)

@@ -9,6 +9,13 @@ from kasr_cli.cli.options import (
     Beam,
     CtcWeight,
     Cuts,
+    Graph,
+    GraphBackend,
+    HotwordBoost,
+    Hotwords,
+    LengthBonus,
+    Lm,
+    LmWeight,
     MaxSymbols,
     Model,
     SearchMethod,
@@ -33,6 +40,13 @@ def decode(
     beam: Beam = None,
     max_symbols: MaxSymbols = None,
     ctc_weight: CtcWeight = None,
+    lm: Lm = None,
+    lm_weight: LmWeight = None,
+    length_bonus: LengthBonus = None,
+    hotwords: Hotwords = None,
+    hotword_boost: HotwordBoost = None,
+    graph: Graph = None,
+    backend: GraphBackend = None,
     chunk_ms: Annotated[int | None, chunk_option("Stream each cut, in such chunks.")] = None,
     nbest: Annotated[
         int | None,
@@ -42,17 +56,32 @@ def decode(
 ) -> None:
     """Stage 6: recognise every cut of a manifest."""
     from kasr_cli.api import feature_kind_of, files_of, load_recognizer
+    from kasr_cli.search.hotwords import read_hotwords
 
     kind, model_files = feature_kind_of(model), files_of(model)
     lists = hyp.with_name(f"{hyp.name}.nbest.jsonl")
-    check_not_input(hyp, *model_files)
     _check_is_no_corpus_file(hyp)
-    options = SearchOptions(method, beam, max_symbols, ctc_weight, nbest)
+    options = SearchOptions(
+        method,
+        beam,
+        max_symbols,
+        ctc_weight,
+        nbest,
+        lm=lm,
+        lm_weight=lm_weight,
+        length_bonus=length_bonus,
+        hotwords=read_hotwords(hotwords) if hotwords else None,
+        hotword_boost=hotword_boost,
+        graph=graph,
+        backend=backend,
+    )
+    check_not_input(hyp, *model_files, *options.files, *filter(None, [hotwords]))
     rows = read_manifest(cuts, MADE_BY_FEATURES)
 
     from kasr_cli.corpora.cuts import feature_sources, load_features
 
-    inputs = [options, chunk_ms, *map(content_hash, model_files), *feature_sources(rows, kind)]
+    inputs: list[object] = [options, chunk_ms, *map(content_hash, model_files + options.files)]
+    inputs += feature_sources(rows, kind)
     stamp = Stamp(hyp, inputs, lists)
     if stamp.is_current():
         return

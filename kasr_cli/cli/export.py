@@ -48,6 +48,9 @@ def export(
         export_model(model, out, kind, int8=int8, chunk_ms=chunk_ms)
     megabytes = sum(file.stat().st_size for file in files if file.exists()) / 1e6
     log.info("%s: %s, %s, %.1f MB", out, kind, "int8" if int8 else "float", megabytes)
+    if description.model.pretrained:
+        log.warning("Only kasr runs this export: sherpa-onnx would not give it Whisper's features.")
+        return
     if load_units(out).kind is UnitKind.JAMO:
         log.warning("sherpa-onnx leaves jamo uncomposed. Syllable and BPE units give it text.")
     if description.model.frontend.subsampling != 4:

@@ -1,14 +1,30 @@
 """Arguments and options that several commands take."""
 
 import json
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from kasr_cli.corpora.manifest import Row, check_manifest_name, read_manifest
+from kasr_cli.corpora.manifest import (
+    Row,
+    check_manifest_name,
+    is_manifest,
+    read_manifest,
+    transcripts,
+)
 from kasr_cli.errors import UserError
-from kasr_cli.search.options import DEFAULT_BEAM, DEFAULT_CTC_WEIGHT, Method
+from kasr_cli.files import numbered_lines
+from kasr_cli.search.options import (
+    BONUS_A_WEIGHT,
+    DEFAULT_BEAM,
+    DEFAULT_CTC_WEIGHT,
+    DEFAULT_HOTWORD_BOOST,
+    DEFAULT_LM_WEIGHT,
+    Backend,
+    Method,
+)
 from kasr_cli.stamps import stores_of
 
 Cuts = Annotated[Path, Argument(metavar="CUTS", help="A lhotse cut manifest.")]
@@ -30,7 +46,7 @@ Overrides = Annotated[
     Option("--set", metavar="KEY=VALUE", help="Change a config key, such as training.epochs=10."),
 ]
 SearchMethod = Annotated[
-    Method | None, Option(help="The search.  [default: greedy; rescore where it can run]")
+    Method | None, Option(help="The search.  [default: greedy; beam with --lm; rescore if it can]")
 ]
 Beam = Annotated[
     int | None,
@@ -45,6 +61,27 @@ CtcWeight = Annotated[
         metavar="W",
         help=f"Attention: CTC's share of a score, 0 to 1.  [default: {DEFAULT_CTC_WEIGHT}]",
     ),
+]
+Lm = Annotated[
+    Path | None, Option("--lm", metavar="FILE", help="An ARPA language model, for beam search.")
+]
+LmWeight = Annotated[
+    float | None, Option(metavar="W", help=f"Its weight, to 3.  [default: {DEFAULT_LM_WEIGHT}]")
+]
+LengthBonus = Annotated[
+    float | None,
+    Option(metavar="B", help=f"A bonus for each jamo.  [default: {BONUS_A_WEIGHT} times W]"),
+]
+Graph = Annotated[
+    Path | None, Option("--graph", metavar="DIR", help="The decoding graph, for a model of phones.")
+]
+GraphBackend = Annotated[Backend | None, Option(help="What searches it.  [default: kaldi]")]
+Hotwords = Annotated[
+    Path | None, Option(metavar="FILE", help="Names and terms to favour, one a line.")
+]
+HotwordBoost = Annotated[
+    float | None,
+    Option(metavar="B", help=f"For each jamo of one, to 10.  [default: {DEFAULT_HOTWORD_BOOST}]"),
 ]
 
 
@@ -81,3 +118,12 @@ def read_cuts_for(out: Path, cuts: Path, if_missing: str) -> list[Row]:
     if any(stores in row.line for row in rows):
         raise UserError(f"{cuts} was made from {out}, and needs its data. Name another output.")
     return rows
+
+
+def lines_of(paths: Iterable[Path]) -> Iterator[str]:
+    """The transcripts of manifests, and the lines of other files."""
+    for path in paths:
+        if is_manifest(path):
+            yield from transcripts(read_manifest(path), path).values()
+        else:
+            yield from (line for _, line in numbered_lines(path))

@@ -9,7 +9,19 @@ from typing import TYPE_CHECKING, Annotated, cast
 
 from typer import Argument, Exit, Option
 
-from kasr_cli.cli.options import Beam, MaxSymbols, Model, SearchMethod, chunk_option
+from kasr_cli.cli.options import (
+    Beam,
+    Graph,
+    HotwordBoost,
+    Hotwords,
+    LengthBonus,
+    Lm,
+    LmWeight,
+    MaxSymbols,
+    Model,
+    SearchMethod,
+    chunk_option,
+)
 from kasr_cli.errors import UserError
 from kasr_cli.interrupts import Interruptible
 
@@ -41,13 +53,31 @@ def stream(
     method: SearchMethod = None,
     beam: Beam = None,
     max_symbols: MaxSymbols = None,
+    lm: Lm = None,
+    lm_weight: LmWeight = None,
+    length_bonus: LengthBonus = None,
+    hotwords: Hotwords = None,
+    hotword_boost: HotwordBoost = None,
+    graph: Graph = None,
     threads: Annotated[int, Option(min=1, max=256, metavar="N", help="CPU threads.")] = 1,
 ) -> None:
     """Recognise audio as it comes, and print a line for each utterance."""
     from kasr_cli.api import load
 
     blocks = _source(audio, mic, mic_device)
-    loaded = load(model, method=method, beam=beam, max_symbols=max_symbols, threads=threads)
+    loaded = load(
+        model,
+        method=method,
+        beam=beam,
+        max_symbols=max_symbols,
+        threads=threads,
+        lm=lm,
+        lm_weight=lm_weight,
+        length_bonus=length_bonus,
+        hotwords=hotwords,
+        hotword_boost=hotword_boost,
+        graph=graph,
+    )
     listener = loaded.open_stream(chunk_ms=chunk_ms, silence=silence)
     with _display(as_json) as show, Interruptible(blocks) as source:
         try:

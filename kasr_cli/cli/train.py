@@ -14,6 +14,9 @@ def train(
     ],
     dev: Annotated[Path, Option(metavar="CUTS", help="Cuts to score after each epoch.")],
     lang: Annotated[Path, Option("--lang", metavar="LANG", help="Stage 4's folder.")],
+    init: Annotated[
+        Path | None, Option(metavar="MODEL", help="Start from this model's weights.")
+    ] = None,
     overrides: Overrides = None,
 ) -> None:
     """Stage 5: train a model into EXP/model. Running it again resumes."""
@@ -24,4 +27,4 @@ def train(
 
     from kasr_cli.training.train import train
 
-    train(settings, experiment, train_cuts, dev, lang)
+    train(settings, experiment, train_cuts, dev, lang, init)

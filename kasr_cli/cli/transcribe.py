@@ -12,6 +12,13 @@ from typer import Exit, Option
 from kasr_cli.cli.options import (
     Beam,
     CtcWeight,
+    Graph,
+    GraphBackend,
+    HotwordBoost,
+    Hotwords,
+    LengthBonus,
+    Lm,
+    LmWeight,
     MaxSymbols,
     Model,
     Recordings,
@@ -52,6 +59,13 @@ def transcribe(
     beam: Beam = None,
     max_symbols: MaxSymbols = None,
     ctc_weight: CtcWeight = None,
+    lm: Lm = None,
+    lm_weight: LmWeight = None,
+    length_bonus: LengthBonus = None,
+    hotwords: Hotwords = None,
+    hotword_boost: HotwordBoost = None,
+    graph: Graph = None,
+    backend: GraphBackend = None,
     threads: Threads = None,
 ) -> None:
     """Print the text or the subtitles of audio and video files, of any length."""
@@ -59,7 +73,19 @@ def transcribe(
     from kasr_cli.audio.recordings import read_recording
 
     targets = _targets(audio, output, out_dir)
-    options = SearchOptions(method, beam, max_symbols, ctc_weight)
+    options = SearchOptions(
+        method,
+        beam,
+        max_symbols,
+        ctc_weight,
+        lm=lm,
+        lm_weight=lm_weight,
+        length_bonus=length_bonus,
+        hotwords=hotwords,
+        hotword_boost=hotword_boost,
+        graph=graph,
+        backend=backend,
+    )
     recognizer = load_recognizer(model, options, threads)
     failed = False
     for path, target in zip(audio, targets, strict=True):

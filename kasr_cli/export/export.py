@@ -5,7 +5,7 @@ from tempfile import TemporaryDirectory
 
 import yaml
 
-from kasr_cli.audio.kinds import FRAME_MS
+from kasr_cli.audio.kinds import FRAME_MS, FeatureKind
 from kasr_cli.console import log
 from kasr_cli.errors import UserError
 from kasr_cli.export import parity
@@ -29,6 +29,8 @@ def export_model(
     model, units = load_model(source)
     description = ExportDescription(
         type=kind,
+        # The graph makes MFCC from fbank.
+        features=FeatureKind.FBANK if model.features is FeatureKind.MFCC else model.features,
         int8=int8,
         parameters=model.parameter_count,
         frame_ms=model.config.frame_ms,

@@ -61,12 +61,12 @@ def pronounce(words: Sequence[str], junctures: Sequence[Juncture] | None = None)
     onsets = [written[0].onset, *(onset for _, onset in joined)]
     codas = [*(coda for coda, _ in joined), SPOKEN_CODA[written[-1].coda]]
     return [
-        Syllable(onset, _vowel(syllable, onset), coda)
+        Syllable(onset, spoken_vowel(syllable, onset), coda)
         for syllable, onset, coda in zip(written, onsets, codas, strict=True)
     ]
 
 
-def _vowel(written: Syllable, onset: str) -> str:
+def spoken_vowel(written: Syllable, onset: str) -> str:
     if written.vowel == "ㅕ" and onset in "ㅈㅉㅊ":  # Article 5, exception 1
         return "ㅓ"
     if written.vowel == "ㅢ" and written.onset != SILENT:  # Article 5, exception 3

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from enum import StrEnum
 
-from kasr_cli.g2p.syllables import ONSETS, SILENT, VOWELS, Syllable
+from kasr_cli.g2p.syllables import CODAS, ONSETS, SILENT, VOWELS, Syllable
+from kasr_cli.text import hangul
 
 _SPOKEN_CODAS = "ㄱㄴㄷㄹㅁㅂㅇ"
 
@@ -40,6 +41,16 @@ _SYMBOLS = {
     ),
 }
 PHONES = [phone for symbols in _SYMBOLS[Notation.PHONES] for phone in symbols.values()]
+_CONJOINING = (
+    dict(zip(ONSETS, hangul.ONSETS, strict=True)),
+    dict(zip(VOWELS, hangul.VOWELS, strict=True)),
+    dict(zip(CODAS[1:], hangul.CODAS, strict=True)),
+)
+AS_JAMO = {
+    phone: jamo[letter]
+    for symbols, jamo in zip(_SYMBOLS[Notation.PHONES], _CONJOINING, strict=True)
+    for letter, phone in symbols.items()
+}
 
 
 def as_phones(syllable: Syllable) -> list[str]:

@@ -6,6 +6,7 @@ from pathlib import Path
 from kasr_cli.errors import UserError
 from kasr_cli.files import atomic_file, write_text
 from kasr_cli.lang.kinds import UnitKind
+from kasr_cli.lang.phones import LEXICON, read_entries
 from kasr_cli.lang.units import BLANK, UNKNOWN, Units
 from kasr_cli.settings import Settings, load_description
 from kasr_cli.text.tables import read_table, write_table
@@ -47,6 +48,8 @@ def load_units(folder: Path) -> Units:
             f"{folder / TOKENS} should number {description.size} units in order, from "
             f"`{BLANK} 0` and `{UNKNOWN} 1`. Restore it, or make it again with kasr lexicon."
         )
+    if description.units is UnitKind.PHONE:
+        return Units(UnitKind.PHONE, list(tokens), lexicon=read_entries(folder / LEXICON))
     if description.units is not UnitKind.BPE:
         return Units(description.units, list(tokens))
     try:

@@ -17,10 +17,11 @@ from kasr_cli.lang.folder import (
 )
 from kasr_cli.lang.kinds import UnitKind
 from kasr_cli.lang.lexicon import Lexicon, pronounce_words
+from kasr_cli.lang.phones import LEXICON
 from kasr_cli.lang.units import UNKNOWN, label_text, learn_units
 from kasr_cli.stamps import Stamp, content_hash
 
-WORDS, LEXICON, UNPRONOUNCED = "words.txt", "lexicon.txt", "unpronounced.txt"
+WORDS, UNPRONOUNCED = "words.txt", "unpronounced.txt"
 
 
 def make_lang(

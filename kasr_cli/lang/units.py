@@ -4,7 +4,9 @@ import io
 from collections.abc import Iterable, Sequence
 
 from kasr_cli.errors import UserError
+from kasr_cli.g2p.notation import PHONES
 from kasr_cli.lang.kinds import UnitKind
+from kasr_cli.lang.phones import Phonetics, as_spoken
 from kasr_cli.text import hangul
 from kasr_cli.text.normalize import normalize
 
@@ -22,11 +24,18 @@ def label_text(transcript: str) -> str:
 
 
 class Units:
-    def __init__(self, kind: UnitKind, symbols: Sequence[str], bpe_model: bytes = b"") -> None:
+    def __init__(
+        self,
+        kind: UnitKind,
+        symbols: Sequence[str],
+        bpe_model: bytes = b"",
+        lexicon: dict[str, list[str]] | None = None,
+    ) -> None:
         self.kind = kind
         self.symbols = list(symbols)
         self.bpe_model = bpe_model
         self._ids = {symbol: number for number, symbol in enumerate(symbols)}
+        self._phonetics = Phonetics(lexicon or {})
         if kind is UnitKind.BPE:
             import sentencepiece
 
@@ -40,6 +49,9 @@ class Units:
         text = label_text(transcript)
         if self.kind is UnitKind.BPE:
             return list(self._bpe.encode(text, out_type=str))
+        if self.kind is UnitKind.PHONE:
+            words = self._phonetics.phones(text.split())
+            return [unit for phones in words for unit in (WORD_START, *phones)][1:]
         if self.kind is UnitKind.JAMO:
             text = hangul.decompose(text)
         return list(text.replace(" ", WORD_START))
@@ -48,12 +60,15 @@ class Units:
         return [self._ids.get(unit, UNKNOWN_ID) for unit in self.split(transcript)]
 
     def decode(self, ids: Iterable[int]) -> str:
-        text = "".join(self.symbols[i] for i in ids if i not in (BLANK_ID, UNKNOWN_ID))
+        symbols = [self.symbols[i] for i in ids if i not in (BLANK_ID, UNKNOWN_ID)]
+        text = as_spoken(symbols) if self.kind is UnitKind.PHONE else "".join(symbols)
         return " ".join(hangul.compose(text.replace(WORD_START, " ")).split())
 
 
 def learn_units(kind: UnitKind, texts: Sequence[str], bpe_size: int) -> Units:
     """Units that can write every one of the texts, which are in the form of `label_text`."""
+    if kind is UnitKind.PHONE:
+        return Units(kind, [*_SPECIAL, *PHONES])
     characters = set("".join(texts)) - {" "}
     if kind is UnitKind.JAMO:
         # Every jamo, seen or not, so that any syllable can be written.

@@ -8,6 +8,7 @@ from kasr_cli.audio.kinds import FRAME_MS
 from kasr_cli.settings import Listed, Settings, chosen_by_type
 
 _USUAL_CHUNK_MS = 320
+WHISPER_STRIDE, WHISPER_HEAD_WIDTH = 2, 64
 
 
 def _check_heads(width: int, heads: int) -> None:
@@ -27,6 +28,24 @@ class FrontendConfig(Settings):
                 f"each layer halves the frame rate, so subsampling by {self.subsampling} needs "
                 f"{self.subsampling.bit_length() - 1} numbers in channels"
             )
+        return self
+
+
+class PretrainedConfig(Settings):
+    """Whisper's encoder, in the place of the front end's normalisation and convolutions."""
+
+    source: str = "openai/whisper-base"
+    width: PositiveInt = Field(512, multiple_of=WHISPER_HEAD_WIDTH)
+    layers: PositiveInt = 6
+    tuned_layers: NonNegativeInt = 0
+    learning_rate_share: float = Field(0.1, gt=0, le=1)
+    dropout: float = Field(0.1, ge=0, le=0.9)
+    cache: bool = True
+
+    @model_validator(mode="after")
+    def _tunes_what_it_has(self) -> Self:
+        if self.tuned_layers > self.layers:
+            raise ValueError(f"tuned_layers is {self.tuned_layers}, of {self.layers} layers")
         return self
 
 
@@ -121,6 +140,7 @@ HeadConfig = CtcConfig | TransducerConfig | AttentionConfig
 
 class ModelConfig(Settings):
     frontend: FrontendConfig = FrontendConfig()
+    pretrained: PretrainedConfig | None = None
     encoder: ConformerConfig = ConformerConfig()
     head: Annotated[HeadConfig, chosen_by_type(HeadConfig)] = CtcConfig()
     streaming: StreamingConfig = StreamingConfig()
@@ -137,6 +157,8 @@ class ModelConfig(Settings):
     @property
     def encoder_needs_future(self) -> list[str]:
         """Why the encoder cannot run on a stream. Empty if it can."""
+        if self.pretrained:
+            return ["Whisper's encoder hears whole utterances (model.pretrained must be unset)"]
         reasons = []
         if self.frontend.normalization == "instance":
             reasons.append(

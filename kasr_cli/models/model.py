@@ -12,6 +12,7 @@ from kasr_cli.models.ctc import CtcHead
 from kasr_cli.models.decoder import AttentionHead
 from kasr_cli.models.frontend import Frontend, FrontendState
 from kasr_cli.models.transducer import TransducerHead
+from kasr_cli.models.whisper import WhisperFrontend
 
 
 class Encoded(NamedTuple):
@@ -41,7 +42,12 @@ class SpeechModel(nn.Module):
         self.features = features
         self.subsampling = config.frontend.subsampling
         self.left_frames = config.streaming.left_ms // config.frame_ms * config.encoder.attention
-        self.frontend = Frontend(config.frontend, bins=features.size, width=config.encoder.width)
+        width = config.encoder.width
+        self.frontend = (
+            WhisperFrontend(config.pretrained, subsampling=self.subsampling, width=width)
+            if config.pretrained
+            else Frontend(config.frontend, bins=features.size, width=width)
+        )
         self.encoder = Conformer(config.encoder)
         self.head = _make_head(config.head, width=self.encoder.output_width, units=units)
 

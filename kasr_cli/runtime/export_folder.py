@@ -5,6 +5,7 @@ from pathlib import Path
 
 from pydantic import PositiveInt
 
+from kasr_cli.audio.kinds import FeatureKind
 from kasr_cli.lang.folder import UNIT_FILES
 from kasr_cli.settings import Settings, load_description
 
@@ -23,6 +24,7 @@ class ExportKind(StrEnum):
 class ExportDescription(Settings):
     format: int = FORMAT
     type: ExportKind
+    features: FeatureKind = FeatureKind.FBANK
     int8: bool
     parameters: PositiveInt
     frame_ms: PositiveInt

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from kasr_cli.audio.kinds import FRAME_MS, FeatureKind
+from kasr_cli.audio.kinds import FRAME_MS
 from kasr_cli.lang.units import NO_LABEL
 from kasr_cli.onnx_files import open_graph
 from kasr_cli.runtime.export_folder import (
@@ -72,10 +72,8 @@ class OnnxEncoderStream:
 
 
 class OnnxNetwork:
-    features = FeatureKind.FBANK
-
     def __init__(self, folder: Path, description: ExportDescription, threads: int) -> None:
-        self._kind = description.type
+        self._kind, self.features = description.type, description.features
         self.parameters, self.frame_ms = description.parameters, description.frame_ms
         self.usual_chunk_ms = description.chunk_ms or 0
         self.why_no_stream = ""

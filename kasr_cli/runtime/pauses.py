@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kasr_cli.audio.features import FRAME_SHIFT, SpectrumStream, features_of
+from kasr_cli.audio.features import FRAME_SHIFT, HOP, SpectrumStream, compute_features, features_of
 from kasr_cli.audio.kinds import FeatureKind
 from kasr_cli.audio.silence import SilenceDetector
 
@@ -72,6 +72,26 @@ class _Window:
 
 def cut_at_pauses(blocks: Iterable[np.ndarray], kind: FeatureKind) -> Iterator[Piece]:
     """A short recording with no long silence stays whole, as `decode` would hear it."""
+    return _cut_for_whisper(blocks) if kind is FeatureKind.WHISPER else _cut(blocks, kind)
+
+
+def _cut_for_whisper(blocks: Iterable[np.ndarray]) -> Iterator[Piece]:
+    """Its features are scaled by the utterance's peak, so they are made after the cut."""
+    recent, dropped = np.zeros(0, np.float32), 0
+
+    def remembered() -> Iterator[np.ndarray]:
+        nonlocal recent, dropped
+        for block in blocks:
+            excess = max(0, len(recent) - HOP * (_LONGEST + _PAUSE + 2 * _BLOCK))
+            recent, dropped = np.concatenate([recent[excess:], block]), dropped + excess
+            yield block
+
+    for start, fbank in _cut(remembered(), FeatureKind.FBANK):
+        samples = recent[HOP * start - dropped :][: HOP * len(fbank) + HOP // 2 - 1]
+        yield Piece(start, compute_features(samples, FeatureKind.WHISPER))
+
+
+def _cut(blocks: Iterable[np.ndarray], kind: FeatureKind) -> Iterator[Piece]:
     stream, window = SpectrumStream(_BLOCK), _Window(kind)
     for samples in blocks:
         for spectra in stream.accept(samples):

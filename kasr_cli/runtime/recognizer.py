@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
+from dataclasses import replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -16,9 +17,9 @@ from kasr_cli.runtime.pauses import Piece, cut_at_pauses
 from kasr_cli.runtime.transcript import Segment, Transcript, Word, words_of
 from kasr_cli.runtime.utterance import Utterance
 from kasr_cli.search.alignment import align
-from kasr_cli.search.choice import choose_search
 from kasr_cli.search.interface import Labels, Mark, MarkingSearch, Search
 from kasr_cli.search.options import SearchOptions
+from kasr_cli.search.searches import Searches
 
 _BATCH_SECONDS = 60
 
@@ -36,7 +37,13 @@ class Recognizer:
         self.network, self.units, self.features = network, units, network.features
         self.options = options or SearchOptions()
         self.chunk_frames = 0
-        self._start_search = choose_search(network.heads, self.options)
+        self.searches = Searches(network.heads, units, self.options)
+        self._start_search = self.searches.starter(*self.options.weights)
+
+    def with_search(self, start_search: Callable[[], Search]) -> Self:
+        other = copy(self)
+        other._start_search = start_search
+        return other
 
     def in_chunks(self, chunk_ms: int | None = None) -> Self:
         """A recogniser whose encoder hears an utterance as in a stream."""
@@ -57,7 +64,7 @@ class Recognizer:
         """Different texts, the best first. Labels may differ where their text does not."""
         found: dict[str, Result] = {}
         for labels, score in search.hypotheses():
-            text = self.units.decode(labels)
+            text = self.searches.text(labels)
             known = found.get(text, Result(text, -np.inf, labels))
             found[text] = known._replace(score=float(np.logaddexp(known.score, score)))
         return sorted(found.values(), key=lambda result: -result.score)
@@ -107,8 +114,15 @@ class Recognizer:
         text, _, labels = self.results(search)[0]
         start, end = (FRAME_SHIFT * (piece.start + at) for at in (0, len(piece.features)))
         words: list[Word] = []
+        if with_words and self.options.graph:
+            # The graph's labels are its entries, and the network knows phones.
+            labels = tuple(self.units.encode(text))
         if with_words and text and (marks := self._marks(search, frames, labels)):
             words += words_of(self.units, labels, marks, start, self.network.frame_ms / 1000)
+        if self.options.graph:
+            words = [
+                replace(word, text=own) for word, own in zip(words, text.split(), strict=False)
+            ]
         return Segment(text, round(start, 2), round(end, 2), words)
 
     def _marks(self, search: Search, frames: np.ndarray, labels: Labels) -> tuple[Mark, ...]:

@@ -44,6 +44,8 @@ class _Heard:
 class Stream:
     def __init__(self, recognizer: Recognizer, silence_seconds: float = SILENCE_SECONDS) -> None:
         if not is_incremental(recognizer.network.heads, recognizer.options):
+            if recognizer.options.graph:
+                raise UserError("--backend k2 needs the whole utterance. Use the default.")
             other = (
                 " Use its CTC head: --method ctc-greedy." if recognizer.network.heads.ctc else ""
             )

@@ -6,6 +6,7 @@ import numpy as np
 
 from kasr_cli.lang.units import BLANK_ID
 from kasr_cli.search.ctc import CtcBeamSearch
+from kasr_cli.search.fusion import Fusion
 from kasr_cli.search.interface import Ctc, Decoder, Hypothesis, Labels
 from kasr_cli.search.ranking import best_cells
 
@@ -29,10 +30,15 @@ class WholeUtteranceSearch:
 
 
 def rescore(
-    decoder: Decoder, ctc: Ctc, frames: np.ndarray, beam: int, ctc_weight: float
+    decoder: Decoder,
+    ctc: Ctc,
+    frames: np.ndarray,
+    beam: int,
+    ctc_weight: float,
+    fusion: Fusion | None = None,
 ) -> list[Hypothesis]:
-    """CTC's best texts, ranked by both heads."""
-    first_pass = CtcBeamSearch(ctc, beam)
+    """CTC's best texts, ranked by both heads. Fusion is part of CTC's score."""
+    first_pass = CtcBeamSearch(ctc, beam, fusion)
     first_pass.advance(frames)
     texts, ctc_scores = zip(*first_pass.hypotheses(), strict=True)
     scores = ctc_weight * np.array(ctc_scores) + (1 - ctc_weight) * decoder.score(texts)

@@ -5,8 +5,15 @@ from collections.abc import Callable
 from kasr_cli.errors import UserError
 from kasr_cli.search.attention import WholeUtteranceSearch, beam_search, rescore
 from kasr_cli.search.ctc import CtcBeamSearch, CtcGreedySearch
+from kasr_cli.search.fusion import Fusion
 from kasr_cli.search.interface import Heads, Search
-from kasr_cli.search.options import DEFAULT_BEAM, DEFAULT_CTC_WEIGHT, Method, SearchOptions
+from kasr_cli.search.options import (
+    DEFAULT_BEAM,
+    DEFAULT_CTC_WEIGHT,
+    Backend,
+    Method,
+    SearchOptions,
+)
 from kasr_cli.search.transducer import TransducerBeamSearch, TransducerGreedySearch
 
 _CTC_METHODS = (Method.CTC_GREEDY, Method.CTC_BEAM)
@@ -14,14 +21,19 @@ _CTC_METHODS = (Method.CTC_GREEDY, Method.CTC_BEAM)
 
 def method_of(heads: Heads, options: SearchOptions) -> Method:
     """By itself an attention decoder may loop or stop early, so by default it only rescores."""
-    return options.method or (Method.RESCORE if heads.attention and heads.ctc else Method.GREEDY)
+    plain = Method.BEAM if options.is_fused else Method.GREEDY
+    return options.method or (Method.RESCORE if heads.attention and heads.ctc else plain)
 
 
 def is_incremental(heads: Heads, options: SearchOptions) -> bool:
+    if options.graph:
+        return options.backend is not Backend.K2
     return not heads.attention or method_of(heads, options) in _CTC_METHODS
 
 
-def choose_search(heads: Heads, options: SearchOptions) -> Callable[[], Search]:
+def choose_search(
+    heads: Heads, options: SearchOptions, fusion: Fusion | None = None
+) -> Callable[[], Search]:
     """What starts an utterance's search. An option that it would not use is refused."""
     method = method_of(heads, options)
     ctc, transducer, attention = heads
@@ -43,6 +55,9 @@ def choose_search(heads: Heads, options: SearchOptions) -> Callable[[], Search]:
         raise UserError(
             f"The {method} search keeps only one text. With {option}, add --method {other}."
         )
+    if options.is_fused and (greedy or (attention and method is not Method.RESCORE)):
+        other = "rescore or ctc-beam" if attention else method.replace("greedy", "beam")
+        raise UserError(f"This model's {method} search takes no --lm or --hotwords. Use {other}.")
     beam = options.beam or DEFAULT_BEAM
     if nbest > beam:
         raise UserError(f"--nbest {nbest} is more than the beam of {beam} holds. Raise --beam.")
@@ -54,7 +69,9 @@ def choose_search(heads: Heads, options: SearchOptions) -> Callable[[], Search]:
     symbols = options.max_symbols or 1
     weight = DEFAULT_CTC_WEIGHT if options.ctc_weight is None else options.ctc_weight
     if attention and ctc and method is Method.RESCORE:
-        return lambda: WholeUtteranceSearch(lambda x: rescore(attention(x), ctc, x, beam, weight))
+        return lambda: WholeUtteranceSearch(
+            lambda x: rescore(attention(x), ctc, x, beam, weight, fusion)
+        )
     if attention:
         beam, weight = (1, 0) if greedy else (beam, weight)
         return lambda: WholeUtteranceSearch(
@@ -63,6 +80,6 @@ def choose_search(heads: Heads, options: SearchOptions) -> Callable[[], Search]:
     if transducer and greedy:
         return lambda: TransducerGreedySearch(transducer, symbols)
     if transducer:
-        return lambda: TransducerBeamSearch(transducer, symbols, beam)
+        return lambda: TransducerBeamSearch(transducer, symbols, beam, fusion)
     assert ctc
-    return lambda: CtcGreedySearch(ctc) if greedy else CtcBeamSearch(ctc, beam)
+    return lambda: CtcGreedySearch(ctc) if greedy else CtcBeamSearch(ctc, beam, fusion)

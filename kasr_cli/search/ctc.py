@@ -2,16 +2,26 @@
 
 import heapq
 import math
-from collections import defaultdict
+from collections.abc import Hashable
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from kasr_cli.lang.units import BLANK_ID
-from kasr_cli.search.interface import Ctc, Hypothesis, Labels
+from kasr_cli.search.fusion import Fusion
+from kasr_cli.search.interface import Ctc, Hypothesis
 
 # A unit that is this much less likely than a frame's best, in log-probability, starts nothing.
 _HOPELESS = 10
+_MOST_EXPONENT = 300  # well inside a float
+
+
+class _Prefix(NamedTuple):
+    parent: int
+    last: int
+    factor: float  # by which fusion multiplies its paths at its last label
+    state: Hashable  # fusion's
 
 
 class CtcGreedySearch:
@@ -37,40 +47,72 @@ class CtcGreedySearch:
 class CtcBeamSearch:
     """Prefix beam search (Hannun et al., 2014): a text's score is the sum over its paths."""
 
-    def __init__(self, ctc: Ctc, beam: int) -> None:
-        self._ctc, self._beam = ctc, beam
+    def __init__(self, ctc: Ctc, beam: int, fusion: Fusion | None = None) -> None:
+        self._ctc, self._beam, self._fusion = ctc, beam, fusion or Fusion()
+        # Prefixes are numbered as they are met, so that a step's work does not grow with the text.
+        self._prefixes = [_Prefix(-1, BLANK_ID, 1, self._fusion.start)]
+        self._numbers: dict[tuple[int, int], int] = {}
         # Each prefix's paths that end in a blank, and those that end in its last label. They are
         # plain probabilities, which are quicker to add, divided by e to the power of the scale.
-        self._prefixes: dict[Labels, tuple[float, float]] = {(): (1, 0)}
+        self._paths: dict[int, tuple[float, float]] = {0: (1, 0)}
         self._scale = 0.0
 
     def advance(self, frames: np.ndarray) -> None:
-        log_probs = self._ctc(frames).astype(np.float64)
-        hopeful = log_probs > log_probs.max(axis=1, keepdims=True) - _HOPELESS
-        hopeful[:, BLANK_ID] = False
-        for probs, wanted in zip(np.exp(log_probs), hopeful, strict=True):
-            units = wanted.nonzero()[0]
-            if len(units) > self._beam:
-                units = units[np.argsort(-probs[units], kind="stable")[: self._beam]]
-            self._step(probs, units.tolist())
+        probs = np.exp(self._ctc(frames).astype(np.float64))
+        starting = probs * (probs > probs.max(axis=1, keepdims=True) * math.exp(-_HOPELESS))
+        starting[:, BLANK_ID] = 0
+        count = min(self._fusion.choices(self._beam), probs.shape[1])
+        units = np.argpartition(-starting, count - 1, axis=1)[:, :count]
+        values = np.take_along_axis(starting, units, axis=1)
+        order = np.argsort(-values, axis=1, kind="stable")
+        units, counts = np.take_along_axis(units, order, axis=1), np.count_nonzero(values, axis=1)
+        for row, best, hopeful in zip(probs, units.tolist(), counts.tolist(), strict=True):
+            self._step(row, {unit: row.item(unit) for unit in best[:hopeful]})
 
-    def _step(self, probs: np.ndarray, units: list[int]) -> None:
-        grown: dict[Labels, list[float]] = defaultdict(lambda: [0, 0])
-        blank, starts = probs.item(BLANK_ID), [(unit, probs.item(unit)) for unit in units]
-        for prefix, (closed, sounding) in self._prefixes.items():
-            last, both = prefix[-1] if prefix else BLANK_ID, closed + sounding
-            same = grown[prefix]
-            same[0] += both * blank
-            same[1] += sounding * probs.item(last)
-            for unit, prob in starts:
-                grown[(*prefix, unit)][1] += (closed if unit == last else both) * prob
-        kept = heapq.nlargest(self._beam, grown.items(), key=lambda item: item[1][0] + item[1][1])
-        best = sum(kept[0][1])
-        self._prefixes = {prefix: (a / best, b / best) for prefix, (a, b) in kept if a + b > 0}
+    def _step(self, probs: np.ndarray, starts: dict[int, float]) -> None:
+        """`starts` has the units that may be a new label, the likeliest first."""
+        prefixes, paths, blank = self._prefixes, self._paths, probs.item(BLANK_ID)
+        ranked = []
+        for number, (closed, sounding) in paths.items():
+            parent, last, factor, _ = prefixes[number]
+            closed, sounding = (closed + sounding) * blank, sounding * probs.item(last)
+            if last in starts and (before := paths.get(parent)):
+                ready = before[0] if prefixes[parent].last == last else before[0] + before[1]
+                sounding += ready * starts[last] * factor
+            ranked.append((closed + sounding, number, closed, sounding))
+        # A heap whose first is the worst: a new prefix must beat it, once the beam is full.
+        heapq.heapify(ranked)
+        ceiling = math.exp(min(self._fusion.ceiling, _MOST_EXPONENT))
+        floor = ranked[0][0] if len(ranked) == self._beam else 0
+        for number, (closed, sounding) in paths.items():
+            both, last = closed + sounding, prefixes[number].last
+            for unit, prob in starts.items():
+                if both * prob * ceiling <= floor:
+                    break
+                longer = self._numbers.get((number, unit)) or self._extend(number, unit)
+                score = (closed if unit == last else both) * prob * prefixes[longer].factor
+                if score > floor and longer not in paths:
+                    add = heapq.heapreplace if len(ranked) == self._beam else heapq.heappush
+                    add(ranked, (score, longer, 0, score))
+                    floor = ranked[0][0] if len(ranked) == self._beam else 0
+        ranked.sort(reverse=True)
+        best = ranked[0][0]
+        self._paths = {number: (a / best, b / best) for total, number, a, b in ranked if total > 0}
         self._scale += math.log(best)
 
+    def _extend(self, parent: int, unit: int) -> int:
+        gain, state = self._fusion.step(self._prefixes[parent].state, unit)
+        self._numbers[parent, unit] = number = len(self._prefixes)
+        self._prefixes.append(_Prefix(parent, unit, math.exp(min(gain, _MOST_EXPONENT)), state))
+        return number
+
     def hypotheses(self) -> list[Hypothesis]:
-        return [
-            Hypothesis(prefix, self._scale + math.log(sum(paths)))
-            for prefix, paths in self._prefixes.items()
-        ]
+        found = []
+        for number, paths in self._paths.items():
+            prefix, labels = self._prefixes[number], []
+            score = self._scale + math.log(sum(paths)) + self._fusion.finish(prefix.state)
+            while prefix.parent >= 0:
+                labels.append(prefix.last)
+                prefix = self._prefixes[prefix.parent]
+            found.append(Hypothesis(tuple(reversed(labels)), score))
+        return sorted(found, key=lambda hypothesis: -hypothesis.score)

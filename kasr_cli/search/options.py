@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from pathlib import Path
 
 from kasr_cli.errors import UserError
 
@@ -14,8 +15,25 @@ class Method(StrEnum):
     CTC_BEAM = "ctc-beam"
 
 
+class Backend(StrEnum):
+    KALDI = "kaldi"
+    K2 = "k2"
+
+
 DEFAULT_BEAM, DEFAULT_CTC_WEIGHT = 8, 0.5
-_RANGES = {"beam": (1, 256), "max_symbols": (1, 16), "ctc_weight": (0, 1)}
+DEFAULT_LM_WEIGHT, BONUS_A_WEIGHT, DEFAULT_HOTWORD_BOOST = 0.5, 2.5, 1.0
+RANGES = {
+    "beam": (1, 256),
+    "max_symbols": (1, 16),
+    "ctc_weight": (0, 1),
+    "lm_weight": (0, 3),
+    "length_bonus": (-5, 5),
+    "hotword_boost": (0, 10),
+}
+
+
+def _given(value: float | None, default: float) -> float:
+    return default if value is None else value
 
 
 @dataclass(frozen=True)
@@ -27,8 +45,45 @@ class SearchOptions:
     max_symbols: int | None = None
     ctc_weight: float | None = None
     nbest: int | None = None
+    lm: Path | None = None
+    lm_weight: float | None = None
+    length_bonus: float | None = None
+    hotwords: Path | tuple[str, ...] | None = None
+    hotword_boost: float | None = None
+    graph: Path | None = None
+    backend: Backend | None = None
+
+    @property
+    def weights(self) -> tuple[float, float]:
+        """The language model's weight, and the length bonus."""
+        weight = _given(self.lm_weight, DEFAULT_LM_WEIGHT)
+        return weight, _given(self.length_bonus, 0 if self.graph else BONUS_A_WEIGHT * weight)
+
+    @property
+    def boost(self) -> float:
+        return _given(self.hotword_boost, DEFAULT_HOTWORD_BOOST)
+
+    @property
+    def is_fused(self) -> bool:
+        return self.lm is not None or self.hotwords is not None
+
+    @property
+    def files(self) -> list[Path]:
+        graph = sorted(self.graph.glob("[!.]*")) if self.graph else []
+        return [path for path in (self.lm, self.hotwords, *graph) if isinstance(path, Path)]
 
     def __post_init__(self) -> None:
-        for name, (least, most) in _RANGES.items():
+        for name, (least, most) in RANGES.items():
             if (value := getattr(self, name)) is not None and not least <= value <= most:
                 raise UserError(f"--{name.replace('_', '-')} takes {least} to {most}, not {value}.")
+        if not (self.lm or self.graph) and (
+            self.lm_weight is not None or self.length_bonus is not None
+        ):
+            raise UserError("--lm-weight and --length-bonus are for --lm or --graph.")
+        if self.hotwords is None and self.hotword_boost is not None:
+            raise UserError("--hotword-boost is for --hotwords FILE.")
+        if self.backend and not self.graph:
+            raise UserError("--backend is for --graph DIR.")
+        others = ("method", "beam", "max_symbols", "ctc_weight", "nbest", "lm", "hotwords")
+        if self.graph and (given := [name for name in others if getattr(self, name) is not None]):
+            raise UserError(f"--graph has its own search, with no --{given[0].replace('_', '-')}.")

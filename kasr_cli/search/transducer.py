@@ -1,11 +1,13 @@
 """Searches with a Transducer. A frame ends with a blank, or with its `max_symbols`-th label."""
 
 import heapq
+from collections.abc import Hashable
 from typing import NamedTuple
 
 import numpy as np
 
 from kasr_cli.lang.units import BLANK_ID
+from kasr_cli.search.fusion import Fusion
 from kasr_cli.search.interface import Hypothesis, Labels, Mark, Transducer
 from kasr_cli.search.ranking import best_cells
 
@@ -46,14 +48,18 @@ class _Paths(NamedTuple):
 
     score: float
     marks: tuple[Mark, ...]
+    state: Hashable  # fusion's
 
 
 class TransducerBeamSearch:
     """Alignments that give the same labels are merged, and their probabilities summed."""
 
-    def __init__(self, network: Transducer, max_symbols: int, beam: int) -> None:
+    def __init__(
+        self, network: Transducer, max_symbols: int, beam: int, fusion: Fusion | None = None
+    ) -> None:
+        self._fusion = fusion or Fusion()
         self._network, self._max_symbols, self._beam = network, max_symbols, beam
-        self._texts: dict[Labels, _Paths] = {(): _Paths(0, ())}
+        self._texts: dict[Labels, _Paths] = {(): _Paths(0, (), self._fusion.start)}
         self._frame = 0
         predicted, states = network.predict(np.array([BLANK_ID]), network.initial_state())
         self._predictions: dict[Labels, tuple[np.ndarray, np.ndarray]] = {
@@ -73,19 +79,29 @@ class TransducerBeamSearch:
             self._predict(texts)
             predicted = np.array([self._predictions[text][0] for text in texts])
             log_probs = self._network.join(frame, predicted)
-            scores = log_probs + np.array([score for score, _ in paths])[:, None]
+            scores = log_probs + np.array([path.score for path in paths])[:, None]
             for row, score in enumerate(scores[:, BLANK_ID].tolist()):
-                _merge(done, texts[row], _Paths(score, paths[row].marks))
+                _merge(done, texts[row], paths[row]._replace(score=score))
             scores[:, BLANK_ID] = -np.inf
             growing = {}
-            for row, unit, score in best_cells(scores, self._beam):
+            for score, row, unit, state in self._best_labels(scores, paths):
                 mark = Mark(self._frame, self._frame + 1, log_probs.item(row, unit))
-                growing[(*texts[row], unit)] = _Paths(score, (*paths[row].marks, mark))
+                growing[(*texts[row], unit)] = _Paths(score, (*paths[row].marks, mark), state)
         for text, grown in growing.items():
             _merge(done, text, grown)
         self._texts = dict(heapq.nlargest(self._beam, done.items(), key=lambda x: x[1].score))
         self._predict(list(self._texts))
         self._predictions = {text: self._predictions[text] for text in self._texts}
+
+    def _best_labels(
+        self, scores: np.ndarray, paths: list[_Paths]
+    ) -> list[tuple[float, int, int, Hashable]]:
+        """A beam's worth of (score, row, unit, state), with fusion's gain."""
+        found = []
+        for row, unit, score in best_cells(scores, self._fusion.choices(self._beam)):
+            gain, state = self._fusion.step(paths[row].state, unit)
+            found.append((score + gain, row, unit, state))
+        return heapq.nlargest(self._beam, found, key=lambda choice: choice[0])
 
     def _predict(self, texts: list[Labels]) -> None:
         """Run the prediction network on the new texts, each one label longer than a known one."""
@@ -95,7 +111,11 @@ class TransducerBeamSearch:
             self._predictions.update(zip(new, zip(*outputs, strict=True), strict=True))
 
     def hypotheses(self) -> list[Hypothesis]:
-        return [Hypothesis(text, paths.score) for text, paths in self._texts.items()]
+        found = [
+            Hypothesis(text, paths.score + self._fusion.finish(paths.state))
+            for text, paths in self._texts.items()
+        ]
+        return sorted(found, key=lambda hypothesis: -hypothesis.score)
 
     def marks(self, labels: Labels) -> tuple[Mark, ...]:
         return self._texts[labels].marks
@@ -103,5 +123,5 @@ class TransducerBeamSearch:
 
 def _merge(texts: dict[Labels, _Paths], text: Labels, paths: _Paths) -> None:
     if known := texts.get(text):
-        paths = _Paths(float(np.logaddexp(known.score, paths.score)), max(known, paths).marks)
+        paths = max(known, paths)._replace(score=float(np.logaddexp(known.score, paths.score)))
     texts[text] = paths

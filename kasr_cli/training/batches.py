@@ -11,10 +11,12 @@ from kasr_cli.audio.augmenter import Augmenter
 from kasr_cli.audio.features import FRAME_SHIFT, compute_features
 from kasr_cli.corpora.cuts import as_cut, load_features, load_samples
 from kasr_cli.errors import UserError
+from kasr_cli.models.config import WHISPER_STRIDE
 from kasr_cli.seeds import generator, uniform
 from kasr_cli.training.config import Config, FreshAugmentConfig
 from kasr_cli.training.distortions import silence, spec_augment_mask, stretch, warp_frequencies
 from kasr_cli.training.examples import Example
+from kasr_cli.training.frozen import FrozenCache
 from kasr_cli.training.sampler import padded_length, plan_batches
 
 # In frames: the longest silence before an utterance, and after it.
@@ -34,8 +36,15 @@ class Epoch(Dataset[Batch | UserError]):
     """The batches of one epoch, counted from 1. Any of them can be made without the others."""
 
     def __init__(
-        self, examples: Sequence[Example], config: Config, augmenter: Augmenter, number: int
+        self,
+        examples: Sequence[Example],
+        config: Config,
+        augmenter: Augmenter,
+        number: int,
+        cache: FrozenCache | None = None,
     ) -> None:
+        # The cache's frames take the place of features, and there are fewer of them.
+        self._cache, self._stride = cache, WHISPER_STRIDE if cache else 1
         self._examples = examples
         self._kind = config.features
         self._seed = config.training.seed
@@ -73,6 +82,8 @@ class Epoch(Dataset[Batch | UserError]):
     def _load(self, index: int) -> np.ndarray:
         example = self._examples[index]
         key = self._key(example)
+        if self._cache:
+            return stretch(self._cache.load(index), self._frames[index] // self._stride)
         if self._augmenter:
             samples, _ = self._augmenter(load_samples(as_cut(example.row)), key)
             features = compute_features(samples, self._kind)
@@ -93,7 +104,9 @@ class Epoch(Dataset[Batch | UserError]):
         random = generator(self._seed, self._key(example), "features", view)
         if self._augment.frequency_warp:
             features = warp_frequencies(features, self._augment.frequency_warp, random)
-        return features, spec_augment_mask(features.shape, self._augment.spec_augment, random)
+        shape = (len(features) * self._stride, features.shape[1])
+        mask = spec_augment_mask(shape, self._augment.spec_augment, random)
+        return features, mask[:: self._stride]
 
     def __getitem__(self, number: int) -> Batch | UserError:
         """A user's error is returned: raised in a worker, it would come wrapped in a traceback."""
@@ -107,12 +120,13 @@ class Epoch(Dataset[Batch | UserError]):
         examples = [self._examples[index] for index in indices]
         lengths = [self._frames[index] for index in indices]
         label_lengths = [len(example.labels) for example in examples]
-        shape = (len(indices), padded_length(max(lengths)), self._kind.size)
+        size = self._cache.width if self._cache else self._kind.size
+        shape = (len(indices), padded_length(max(lengths)) // self._stride, size)
         features, masked = np.zeros(shape, np.float32), np.zeros(shape, bool)
         labels = np.zeros((len(indices), max(1, *label_lengths)), np.int64)
         for row, (index, length) in enumerate(zip(indices, lengths, strict=True)):
             view = self._view(examples[row], loaded[index], row // len(planned))
-            features[row, :length], masked[row, :length] = view
+            features[row, : length // self._stride], masked[row, : length // self._stride] = view
             labels[row, : label_lengths[row]] = examples[row].labels
         tensors = map(torch.as_tensor, (features, lengths, masked, labels, label_lengths))
         return Batch([example.row.id for example in examples], *tensors)

@@ -12,7 +12,7 @@ from kasr_cli.models.config import ModelConfig
 from kasr_cli.settings import Settings
 
 # Stand-ins for counting parameters before a lang folder exists: about KsponSpeech's.
-_USUAL_UNIT_COUNTS = {UnitKind.JAMO: 130, UnitKind.SYLLABLE: 2400}
+_USUAL_UNIT_COUNTS = {UnitKind.JAMO: 130, UnitKind.SYLLABLE: 2400, UnitKind.PHONE: 49}
 
 
 class RecipeConfig(Settings):
@@ -21,6 +21,7 @@ class RecipeConfig(Settings):
     units: UnitKind = UnitKind.JAMO
     vocab_size: PositiveInt = DEFAULT_BPE_SIZE
     copies: NonNegativeInt = 1
+    lm: bool = False
 
     @property
     def usual_unit_count(self) -> int:
@@ -81,6 +82,23 @@ class Config(Settings):
     def _warp_needs_frequencies(self) -> Self:
         if self.augment.frequency_warp and self.features is FeatureKind.MFCC:
             raise ValueError("MFCC has no frequency axis to warp. Set augment.frequency_warp to 0")
+        return self
+
+    @model_validator(mode="after")
+    def _whisper_has_its_own_features(self) -> Self:
+        if bool(self.model.pretrained) != (self.features is FeatureKind.WHISPER):
+            raise ValueError("model.pretrained and `features: whisper` go together. Set both")
+        return self
+
+    @model_validator(mode="after")
+    def _a_cache_hears_no_fresh_audio(self) -> Self:
+        augment = self.augment
+        changes_input = augment.audio.has_effects or augment.frequency_warp or augment.silence
+        if self.model.pretrained and self.model.pretrained.cache and changes_input:
+            raise ValueError(
+                "augment.audio, frequency_warp and silence change what the frozen layers hear. "
+                "Use stage 3's copies instead, or set model.pretrained.cache to false"
+            )
         return self
 
     @model_validator(mode="after")

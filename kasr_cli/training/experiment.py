@@ -34,10 +34,18 @@ class Experiment:
         self.tensorboard = folder / "tensorboard"
         self.log = folder / "train.log"
         self.skipped = folder / "skipped.txt"
+        self.frozen = folder / "frozen.cache"
         self.checkpoints = Checkpoints(folder / "checkpoints")
         self._config = folder / "experiment.yaml"
         self._inputs = folder / "inputs.json"
-        self._records = (self._config, self.tensorboard, self.log, self.skipped, self._inputs)
+        self._records = (
+            self._config,
+            self.tensorboard,
+            self.log,
+            self.skipped,
+            self.frozen,
+            self._inputs,
+        )
 
     @property
     def has_results(self) -> bool:
@@ -104,7 +112,8 @@ class Experiment:
             for key, value in new.items()
             if old.get(key, value) != value and not key.startswith(free)
         ]
-        changes += [f"{name} differs" for name in inputs if old_inputs.get(name) != inputs[name]]
+        names = sorted((inputs.keys() | old_inputs.keys()) - {"format"})
+        changes += [f"{name} differs" for name in names if old_inputs.get(name) != inputs.get(name)]
         if changes:
             raise UserError(
                 f"{self.folder} holds another training: {'; '.join(changes)}. To resume it, undo "

@@ -50,13 +50,18 @@ class Trainer(Generic[Batch]):
     """Takes a model from the experiment's last checkpoint, or from the start, to its limit."""
 
     def __init__(
-        self, model: nn.Module, settings: LoopConfig, course: Course[Batch], experiment: Experiment
+        self,
+        model: nn.Module,
+        settings: LoopConfig,
+        course: Course[Batch],
+        experiment: Experiment,
+        pretrained_share: float = 1,
     ) -> None:
         self._model, self._settings, self._course = model, settings, course
         self._experiment, self._checkpoints = experiment, experiment.checkpoints
         self._device = next(model.parameters()).device
         self._dtype = choose_dtype(settings.precision, self._device)
-        self._optimizers = make_optimizers(model, settings, self._dtype)
+        self._optimizers = make_optimizers(model, settings, self._dtype, pretrained_share)
         self._total_steps = settings.epochs * course.begin_epoch(1)
         self._bad_steps = 0
         self.progress = Progress()
@@ -147,7 +152,7 @@ class Trainer(Generic[Batch]):
         self._bad_steps = 0
         for optimizer in self._optimizers:
             for group in optimizer.param_groups:
-                group["lr"] = rate
+                group["lr"] = rate * group.get("share", 1)
             optimizer.step()
         return loss.item()
 

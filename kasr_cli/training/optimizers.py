@@ -14,6 +14,7 @@ _BETAS = (0.9, 0.98)
 _LINEAR_FLOOR = 0.01
 # The layers that score units. Muon would move a rare unit's weights as far as a common one's.
 _TO_UNITS = re.compile(r"head\..*(projection|output)")
+_PRETRAINED = ".pretrained."
 
 
 def learning_rate(config: LoopConfig, step: int, total_steps: int) -> float:
@@ -31,9 +32,14 @@ def learning_rate(config: LoopConfig, step: int, total_steps: int) -> float:
 
 
 def make_optimizers(
-    model: nn.Module, config: LoopConfig, dtype: torch.dtype
+    model: nn.Module, config: LoopConfig, dtype: torch.dtype, pretrained_share: float = 1
 ) -> list[torch.optim.Optimizer]:
-    """Optimisers that share the parameters out between them. Only weight matrices decay."""
+    """Optimisers that share the parameters out between them. Only weight matrices decay.
+
+    Pretrained weights learn at a share of the rate, and do not decay.
+    """
+    learning = {name: one for name, one in model.named_parameters() if one.requires_grad}
+    pretrained = [one for name, one in learning.items() if _PRETRAINED in name]
     hidden: list[torch.Tensor] = []
     if config.optimizer == "muon":
         hidden = [
@@ -41,15 +47,17 @@ def make_optimizers(
             for name, module in model.named_modules()
             if isinstance(module, nn.Linear | nn.LSTM) and not _TO_UNITS.fullmatch(name)
             for weight in module.parameters()
-            if weight.ndim == 2
+            if weight.ndim == 2 and _PRETRAINED not in name
         ]
-    taken = set(hidden)
+    taken = {*hidden, *pretrained}
     decaying: list[torch.Tensor] = []
     others: list[torch.Tensor] = []
-    for name, parameter in model.named_parameters():
+    for name, parameter in learning.items():
         if parameter not in taken:
             (decaying if parameter.ndim > 1 and "weight" in name else others).append(parameter)
     adam = torch.optim.Adam if config.optimizer == "adam" else torch.optim.AdamW
     groups: list[dict[str, Any]] = [{"params": decaying}, {"params": others, "weight_decay": 0}]
+    if pretrained:
+        groups.append({"params": pretrained, "weight_decay": 0, "share": pretrained_share})
     optimizer = adam(groups, betas=_BETAS, weight_decay=config.weight_decay, fused=True)
     return [optimizer, Muon(hidden, config.weight_decay, dtype)] if hidden else [optimizer]

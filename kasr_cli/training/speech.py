@@ -12,6 +12,7 @@ from kasr_cli.training.batches import Batch, Epoch
 from kasr_cli.training.config import Config
 from kasr_cli.training.dev import DevSet
 from kasr_cli.training.examples import Example
+from kasr_cli.training.frozen import FrozenCache
 from kasr_cli.training.sampler import draw_chunk_ms
 
 _MOST_WORKERS = 8
@@ -27,12 +28,13 @@ class SpeechCourse:
         examples: Sequence[Example],
         augmenter: Augmenter,
         dev: DevSet,
+        cache: FrozenCache | None,
     ) -> None:
         self._model, self._config, self._examples = model, config, examples
-        self._augmenter, self._dev = augmenter, dev
+        self._augmenter, self._dev, self._cache = augmenter, dev, cache
 
     def begin_epoch(self, number: int) -> int:
-        self._epoch = Epoch(self._examples, self._config, self._augmenter, number)
+        self._epoch = Epoch(self._examples, self._config, self._augmenter, number, self._cache)
         return len(self._epoch)
 
     def batches(self, start: int) -> Iterable[Batch]:

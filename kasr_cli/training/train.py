@@ -9,27 +9,36 @@ import torch
 from kasr_cli.audio.augmenter import Augmenter
 from kasr_cli.console import log, some_of
 from kasr_cli.corpora.manifest import Row
-from kasr_cli.files import write_text
+from kasr_cli.files import remove, write_text
 from kasr_cli.lang.folder import load_units
+from kasr_cli.lang.kinds import UnitKind
 from kasr_cli.lang.units import Units
-from kasr_cli.models.description import TrainingSummary, read_description
-from kasr_cli.models.device import choose_device
+from kasr_cli.models.description import WEIGHTS, TrainingSummary, read_description
+from kasr_cli.models.device import choose_device, choose_dtype
 from kasr_cli.models.folder import save_model
 from kasr_cli.models.libraries import check_loss_library
 from kasr_cli.models.model import SpeechModel
+from kasr_cli.models.whisper import WhisperFrontend
 from kasr_cli.seeds import seed_of
-from kasr_cli.stamps import digest
+from kasr_cli.stamps import content_hash, digest
 from kasr_cli.training.batches import Batch, feature_statistics
 from kasr_cli.training.config import Config
 from kasr_cli.training.dev import DevSet
 from kasr_cli.training.examples import Example, read_examples, with_unknown_units
 from kasr_cli.training.experiment import Experiment
+from kasr_cli.training.frozen import FrozenCache
 from kasr_cli.training.loop import Trainer
 from kasr_cli.training.speech import SpeechCourse
+from kasr_cli.training.starting import load_whisper, start_from
 
 
 def train(
-    config: Config, folder: Path, manifests: Sequence[Path], dev_manifest: Path, lang: Path
+    config: Config,
+    folder: Path,
+    manifests: Sequence[Path],
+    dev_manifest: Path,
+    lang: Path,
+    init: Path | None = None,
 ) -> None:
     check_loss_library(config.model.head)
     units = load_units(lang)
@@ -43,23 +52,49 @@ def train(
         "--lang": digest([units.kind.value, *units.symbols]),
         "augment.audio": digest((file.name, file.stat().st_size) for file in augmenter.files),
     }
-    experiment = Experiment(folder)
+    if units.kind is UnitKind.PHONE:
+        inputs["lexicon.txt"] = digest(example.labels.tobytes() for example in examples)
+    if init:
+        read_description(init)
+        inputs["--init"] = str(content_hash(init / WEIGHTS))
+    experiment, pretrained = Experiment(folder), config.model.pretrained
     with experiment.claim(config, inputs):
         if not experiment.is_final:
             torch.manual_seed(seed_of(config.training.seed, "weights"))
             model = SpeechModel(config.model, config.features, len(units)).to(device)
-            course = SpeechCourse(model, config, examples, augmenter, dev)
-            trainer = Trainer(model, config.training, course, experiment)
-            if not trainer.progress.step and config.model.frontend.normalization == "global":
-                model.frontend.set_statistics(*feature_statistics(examples, config))
+            cache = None
+            if pretrained and pretrained.cache:
+                cache = FrozenCache(experiment.frozen, examples, pretrained.width)
+            course = SpeechCourse(model, config, examples, augmenter, dev, cache)
+            share = pretrained.learning_rate_share if pretrained else 1
+            trainer = Trainer(model, config.training, course, experiment, share)
+            if not trainer.progress.step:
+                remove(experiment.frozen)  # A run that was killed may have left another's.
+                _initialize(model, units, config, examples, init)
             if not trainer.finished:
                 experiment.record(config, inputs)
                 _report_data(model, examples, skipped, experiment)
+                if cache and isinstance(model.frontend, WhisperFrontend):
+                    dtype = choose_dtype(config.training.precision, device)
+                    cache.fill(model.frontend.pretrained, dtype)
                 trainer.run()
+                remove(experiment.frozen)
             if _steps_of(experiment.model) != trainer.progress.step:
                 _save(model, units, trainer, experiment)
                 return
         log.info("%s is up to date.", experiment.model)
+
+
+def _initialize(
+    model: SpeechModel, units: Units, config: Config, examples: Sequence[Example], init: Path | None
+) -> None:
+    if init:
+        start_from(model, units, init)
+    elif isinstance(model.frontend, WhisperFrontend):
+        assert config.model.pretrained
+        load_whisper(model.frontend.pretrained, config.model.pretrained)
+    elif config.model.frontend.normalization == "global":
+        model.frontend.set_statistics(*feature_statistics(examples, config))
 
 
 def _content_hash(rows: Iterable[Row]) -> str:

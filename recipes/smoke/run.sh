@@ -11,6 +11,10 @@ work=$here/work           # the folder for all that the stages write
 config=conf/default.yaml  # the training config
 exp=                      # the experiment's folder; exp/<config> under --work by default
 jobs=                     # processes for stages 1 to 3; one a core by default
+text=                     # more sentences for a language model: a file, or a folder of files
+lm=                       # your own ARPA language model, or "none"
+hotwords=                 # names and terms for stage 6 to favour, one a line
+init=                     # a model for stage 5 to start from
 method=                   # the search of stage 6, such as beam; the model's own by default
 chunk_ms=                 # stage 6 streams each utterance in such chunks, such as 320
 weights=int8              # stage 8's export: int8 or float
@@ -55,7 +59,7 @@ if run_stage 8 "export"; then
   audio=$here/corpus/test/audio/$id.opus
   model=$exp/export
   [[ -d $model ]] || model=$exp/model
-  printf '\n$ kasr transcribe %q %q\n' "$model" "$audio"
-  heard=$(kasr transcribe "$model" "$audio")
+  printf '\n$ kasr transcribe %q %q%s\n' "$model" "$audio" "${weighed:+ $weighed}"
+  heard=$(kasr transcribe "$model" "$audio" ${weighed:+"$weighed"})
   printf 'said:  %s\nheard: %s\n' "$said" "$heard"
 fi

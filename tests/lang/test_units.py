@@ -14,7 +14,7 @@ chance = random.Random(0)
 TEXTS = ["KTX 3시에 타요", "70% 맞아요", "café 3.5", *(random_hangul(chance) for _ in range(50))]
 
 
-@pytest.fixture(scope="module", params=UnitKind)
+@pytest.fixture(scope="module", params=[kind for kind in UnitKind if kind != "phone"])
 def folder(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("lang")
     make_lang([*TEXTS, "ㅋㅋ 웃겨ㅠ", ""], folder, request.param, 600, {})

@@ -46,5 +46,11 @@ def test_an_installed_wheel_runs_the_demo_outside_the_checkout(tmp_path):
         )
     ]
     assert [recipe.wait() for recipe in recipes] == [0, 0]
-    for score in ("attention/score/test.json", "transducer/score/test_320ms.json"):
+    phones = [tmp_path / "demo/run.sh", "--stage=4", "--config=conf/phone.yaml"]
+    subprocess.run(phones, env=environment, check=True)
+    for score in (
+        "phone/score/test_lm.json",
+        "attention/score/test.json",
+        "transducer/score/test_320ms.json",
+    ):
         assert json.loads((tmp_path / "demo/work/exp" / score).read_text())["cer"]["rate"] <= 5

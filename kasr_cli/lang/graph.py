@@ -1,0 +1,119 @@
+"""Stage 4: from a lang folder of phones and a language model to the graph H∘C∘L∘G."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import kaldifst
+import kaldilm
+
+from kasr_cli.console import log, some_of
+from kasr_cli.errors import UserError
+from kasr_cli.files import atomic_folder, write_text
+from kasr_cli.g2p.spelling import HANGUL_WORD
+from kasr_cli.lang import graph_folder, phones
+from kasr_cli.lang.arpa import END, START, NgramModel
+from kasr_cli.lang.folder import load_units, write_symbols
+from kasr_cli.lang.graph_folder import DESCRIPTION, ENTRIES, FORMAT, GRAPH, read_graph_description
+from kasr_cli.lang.kinds import TokenKind, UnitKind
+from kasr_cli.lang.lexicon import pronounce_words
+from kasr_cli.lang.transducers import (
+    BACKOFF,
+    WRITTEN_PARTS,
+    Entry,
+    ctc_fst,
+    disambiguated,
+    juncture_fst,
+    lexicon_fst,
+    written_parts,
+)
+from kasr_cli.lang.units import WORD_START, label_text
+from kasr_cli.text.tables import read_table
+
+MOST_NGRAMS = 2_000_000
+
+
+def _entries(tokens: Sequence[str], kind: TokenKind, lang: Path) -> list[Entry]:
+    entries: list[Entry] = [(WORD_START, (WORD_START,))] * (WORD_START in tokens)
+    whole = [token for token in tokens if token != WORD_START]
+    if kind is TokenKind.SYLLABLE:
+        syllables = filter(HANGUL_WORD.fullmatch, whole)
+        entries += [(one, spelled) for one in syllables for spelled in written_parts(one)]
+        whole = [token for token in whole if not HANGUL_WORD.fullmatch(token)]
+    said = phones.read_entries(lang / phones.LEXICON)
+    said |= pronounce_words([word for word in whole if word not in said], ())
+    if silent := [word for word in whole if word not in said]:
+        log.warning("Left out of the graph, with no pronunciation: %s.", some_of(silent, 5))
+    return entries + [(word, tuple(one.split())) for word in whole for one in said.get(word, ())]
+
+
+@contextmanager
+def _without_native_logs() -> Iterator[None]:
+    """kaldilm has no switch for its own, which name its source files at each section."""
+    standard_error = os.dup(2)
+    with Path(os.devnull).open("wb") as nowhere:
+        os.dup2(nowhere.fileno(), 2)
+    try:
+        yield
+    finally:
+        os.dup2(standard_error, 2)
+        os.close(standard_error)
+
+
+def _grammar(model: NgramModel, folder: Path) -> kaldifst.StdVectorFst:
+    # kaldilm ends the process at any flaw in a file.
+    write_text(plain := folder / "lm.arpa", "\n".join(model.clean_lines()) + "\n")
+    symbols = str(folder / ENTRIES)
+    with _without_native_logs():
+        text = kaldilm.arpa2fst(str(plain), disambig_symbol=BACKOFF, read_symbol_table=symbols)
+    plain.unlink()
+    return kaldifst.compile(text)
+
+
+def make_graph(lang: Path, lm: Path, out: Path) -> None:
+    units = load_units(lang)
+    if units.kind is not UnitKind.PHONE:
+        raise UserError(
+            f"{lang} has {units.kind} units, and a graph is for phones (--units phone). "
+            "Other models take the language model as it is: kasr decode --lm FILE."
+        )
+    model = NgramModel(lm, MOST_NGRAMS)
+    if (kind := model.kind) not in (TokenKind.SYLLABLE, TokenKind.WORD):
+        raise UserError(f"{lm} is over {kind} units. Use kasr lm --units syllable, or word.")
+    entries = disambiguated(_entries(model.tokens, kind, lang))
+    if not entries:
+        raise UserError(f"No word of {lm} has a pronunciation.")
+    names = ["<eps>", *dict.fromkeys(entry for entry, _ in entries), BACKOFF, START, END]
+    marks = sorted({BACKOFF} | {spelled[-1] for _, spelled in entries if spelled[-1][0] == "#"})
+    ids = {symbol: at for at, symbol in enumerate([*units.symbols, *WRITTEN_PARTS, *marks])}
+    with atomic_folder(out) as draft:
+        write_symbols(draft / ENTRIES, names)
+        lines = (f"{entry} {' '.join(spelled)}\n" for entry, spelled in entries)
+        write_text(draft / graph_folder.LEXICON, "".join(lines))
+        lexicon = lexicon_fst(entries, ids, {name: at for at, name in enumerate(names)})
+        graph = kaldifst.compose(lexicon, _grammar(model, draft))
+        kaldifst.determinize_star(graph, use_log=False)
+        kaldifst.minimize_encoded(graph)
+        for outer in (juncture_fst(ids, len(units)), ctc_fst(len(units))):
+            graph = kaldifst.compose(outer, graph)
+        if not graph.write(str(draft / GRAPH)):
+            raise UserError(f"{out / GRAPH} could not be written. Is the disk full?")
+        write_text(draft / DESCRIPTION, f"format: {FORMAT}\nentries: {kind}\n")
+    size = (out / GRAPH).stat().st_size / 1e6
+    log.info(
+        f"{out}: {len(names) - 4:,} {kind} entries, {graph.num_states:,} states, {size:.0f} MB"
+    )
+
+
+def out_of_vocabulary(folder: Path, lines: Iterable[str]) -> dict[str, float]:
+    """How many running words the graph has no entries to write."""
+    is_whole, entries = (
+        read_graph_description(folder).entries == "word",
+        read_table(folder / ENTRIES),
+    )
+    words = [word for line in lines for word in label_text(line).split()]
+    if not words:
+        raise UserError("--dev has no words.")
+    lacking = sum(any(part not in entries for part in ([w] if is_whole else w)) for w in words)
+    return {"words": len(words), "out_of_vocabulary_percent": round(100 * lacking / len(words), 2)}

@@ -1,0 +1,108 @@
+"""From sentences to a language model in an ARPA file."""
+
+import math
+import re
+from array import array
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+
+from kasr_cli.console import log
+from kasr_cli.errors import UserError
+from kasr_cli.files import write_text
+from kasr_cli.lang.arpa import END, START, NgramModel, arpa_lines
+from kasr_cli.lang.kinds import TokenKind
+from kasr_cli.lang.ngrams import END_ID, START_ID, count_ngrams, estimate, prune
+from kasr_cli.lang.units import UNKNOWN, WORD_START, Units, label_text
+from kasr_cli.text.hangul import decompose
+
+MOST_TOKENS = 100_000_000
+# A shorter sentence, such as 그렇습니다, is part of any number of others.
+_TELLING_LETTERS = 10
+_KALDI_ID = re.compile(r"^[!-~]*\d[!-~]*\s")
+Splitter = Callable[[str], Sequence[str]]
+
+
+def splitter(kind: TokenKind, units: Units | None) -> Splitter:
+    """For text in the form of `label_text`."""
+    if kind is TokenKind.WORD:
+        return str.split
+    if kind is TokenKind.SYLLABLE:
+        return lambda text: text.replace(" ", WORD_START)
+    if kind is TokenKind.JAMO:
+        return lambda text: decompose(text).replace(" ", WORD_START)
+    if not units or units.kind.token_kind is not kind:
+        raise UserError("--units bpe needs --lang, a folder with BPE units.")
+    return units.split
+
+
+class _HeldOut:
+    """Sentences, whatever their spaces and case. A long one is found inside other text too."""
+
+    def __init__(self, lines: Iterable[str]) -> None:
+        forms = (form for line in lines for form in (line, _KALDI_ID.sub("", line)))
+        self._whole = {self._gist(label_text(form)) for form in forms}
+        self._by_beginning = defaultdict(list)
+        for gist in self._whole:
+            if len(gist) >= _TELLING_LETTERS:
+                self._by_beginning[gist[:_TELLING_LETTERS]].append(gist)
+
+    @staticmethod
+    def _gist(text: str) -> str:
+        return text.replace(" ", "").casefold()
+
+    def is_in(self, text: str) -> bool:
+        gist = self._gist(text)
+        pieces = (
+            gist[at : at + _TELLING_LETTERS] for at in range(len(gist) - _TELLING_LETTERS + 1)
+        )
+        begun = self._by_beginning.keys() & pieces if self._by_beginning else ()
+        return gist in self._whole or any(
+            sentence in gist for piece in begun for sentence in self._by_beginning[piece]
+        )
+
+
+def sentences_of(lines: Iterable[str], held_out: Iterable[str]) -> list[str]:
+    """Normalised, and without any that holds a held-out sentence."""
+    banned, sentences = _HeldOut(held_out), [text for text in map(label_text, lines) if text]
+    kept = [text for text in sentences if not banned.is_in(text)]
+    if len(kept) < len(sentences):
+        log.info(f"{len(sentences) - len(kept):,} lines have held-out sentences, and are left out.")
+    if not kept:
+        raise UserError("The texts have no sentence to learn from.")
+    return kept
+
+
+def write_lm(sentences: Iterable[str], split: Splitter, order: int, most: int, path: Path) -> None:
+    ids: defaultdict[str, int] = defaultdict(count().__next__)
+    for special in (START, END, UNKNOWN):
+        ids[special]
+    tokens = array("i")
+    for sentence in sentences:
+        tokens.extend([START_ID, *map(ids.__getitem__, split(sentence)), END_ID])
+        if len(tokens) > MOST_TOKENS:
+            raise UserError(f"The texts are over the limit of {MOST_TOKENS:,} tokens. Use less.")
+    orders = count_ngrams(np.frombuffer(tokens, dtype=np.int32), len(ids), order)
+    prune(orders, most)
+    write_text(path, "\n".join(arpa_lines(list(ids), orders, estimate(orders))) + "\n")
+    kept = sum(int(order.is_kept.sum()) for order in orders)
+    seen = sum(len(order.is_kept) for order in orders)
+    log.info(f"{path}: {kept:,} of {seen:,} n-grams, from {len(tokens):,} tokens")
+
+
+def perplexity(path: Path, lines: Iterable[str], split: Splitter) -> dict[str, float]:
+    """For each token and sentence end. An unknown token is scored as `<unk>`."""
+    model, sentences = NgramModel(path), [split(text) for text in map(label_text, lines) if text]
+    if not sentences:
+        raise UserError("--dev has no sentence to score.")
+    tokens = sum(map(len, sentences))
+    unknown = sum(token not in model.vocabulary for sentence in sentences for token in sentence)
+    score = sum(map(model.sentence_score, sentences))
+    return {
+        "perplexity": round(math.exp(-score / (tokens + len(sentences))), 2),
+        "tokens": tokens,
+        "unknown_percent": round(100 * unknown / tokens, 2),
+    }

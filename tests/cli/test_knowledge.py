@@ -1,0 +1,92 @@
+"""Language models and hotwords, through the commands."""
+
+import json
+
+import pytest
+
+from kasr_cli.api import load
+from kasr_cli.runtime.tuning import climb
+from kasr_cli.text.tables import read_table
+from tests.helpers import SMOKE, speech, write, write_audio
+
+
+@pytest.fixture(scope="module")
+def lm(kasr, small, tmp_path_factory):
+    path = tmp_path_factory.mktemp("lm") / "lm.arpa"
+    kasr("lm", small.cuts, "--out", path, "--lang", small.lang)
+    return path
+
+
+@pytest.fixture(scope="module")
+def weak(learn):
+    return learn("training.epochs=11")
+
+
+@pytest.fixture
+def cer(kasr, small, tmp_path):
+    def decoded(model, *options):
+        kasr("decode", model, small.features, tmp_path / "hyp", *options)
+        report = json.loads(kasr("score", small.cuts, tmp_path / "hyp", "--json").out)
+        return report["cer"]["rate"]
+
+    return decoded
+
+
+def test_a_language_model_helps_and_tuning_finds_its_weights(kasr, small, weak, lm, cer, tmp_path):
+    fused = cer(weak, "--lm", lm)
+    assert fused < 0.8 * cer(weak, "--method=beam")
+    command = ["tune", weak, small.features, tmp_path / "weights", "--lm", lm]
+    outcome = kasr(*command)
+    tuned = cer(weak, "--lm", lm, *outcome.out.split())
+    assert tuned <= fused
+    assert f"CER {tuned:.2f}%" in outcome.err
+    again = kasr(*command)
+    assert (again.out, "up to date" in again.err) == (outcome.out, True)
+
+
+def test_the_climb_follows_a_slanting_valley():
+    best = climb(lambda a, b: 9 * (b - 2.5 * a) ** 2 + (a - 1.1) ** 2, (0.4, 1))
+    assert best == pytest.approx((0, 1.1, 2.75))
+
+
+def test_hotwords_help_and_an_edit_is_noticed(weak, cer, tmp_path):
+    words = {
+        word for line in read_table(SMOKE / "dev/text").values() for word in line.value.split()
+    }
+    file = write(tmp_path / "hotwords", "\r\n".join(words), "cp949")
+    plain, helped = cer(weak, "--method=beam"), cer(weak, "--hotwords", file)
+    assert helped < plain
+    write(file, "\n")
+    assert cer(weak, "--hotwords", file) == plain
+
+
+def test_every_head_and_stream_takes_them(kasr, transducer, attention, exported, lm, cer, tmp_path):
+    audio, hotwords = write_audio(tmp_path / "a.wav", speech()), write(tmp_path / "hot", "거실\n")
+    both = ["--lm", lm, "--hotwords", hotwords]
+    # With a vast bonus, a search that really uses it writes far too much.
+    wordy = [*both, "--lm-weight=0", "--length-bonus=5"]
+    for model, *options in [(transducer,), (transducer, "--chunk-ms=320"), (attention,)]:
+        assert cer(model, *options, *both) < cer(model, *options, *wordy)
+    export = exported(transducer, "--int8")
+    assert kasr("stream", export, audio, *both).out != kasr("stream", export, audio, *wordy).out
+    text = load(export, lm=lm, hotwords=["거실"]).transcribe(audio).text
+    assert kasr("transcribe", export, audio, *both).out == f"{text}\n"
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--lm LM --method greedy", "Use beam"),
+        ("--lm-weight 0.3", "are for --lm"),
+        ("--lm LM --lm-weight 4", "takes 0 to 3"),
+        ("--hotword-boost 2", "is for --hotwords"),
+        ("--hotwords SCORED", "scored:2: write one hotword a line"),
+        ("--lm gone", "gone: No such file"),
+        ("--graph gone", "model of phones"),
+        ("--backend k2", "is for --graph"),
+    ],
+)
+def test_a_mistake_gets_one_message(kasr, model, small, lm, tmp_path, options, message):
+    files = {"LM": lm, "SCORED": write(tmp_path / "scored", "1,000원\n삼성 :2.5\n")}
+    options = [files.get(option, option) for option in options.split()]
+    assert message in kasr.refuses("decode", model, small.features, tmp_path / "hyp", *options)

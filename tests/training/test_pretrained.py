@@ -1,0 +1,130 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+import safetensors.torch
+import torch
+from lhotse import CutSet
+from transformers import WhisperConfig, WhisperFeatureExtractor, WhisperForConditionalGeneration
+
+from kasr_cli.audio.features import compute_features
+from kasr_cli.audio.kinds import FeatureKind
+from kasr_cli.models.backend import TorchNetwork
+from kasr_cli.models.config import PretrainedConfig
+from kasr_cli.models.folder import load_model
+from kasr_cli.models.whisper import WhisperEncoder
+from kasr_cli.runtime.pauses import cut_at_pauses
+from kasr_cli.text.tables import read_table
+from kasr_cli.training.starting import load_whisper
+from tests.helpers import RATE, speech, write_audio
+
+FRAMES = 200
+
+
+@pytest.fixture(scope="module")
+def whisper(tmp_path_factory):
+    """A small Whisper with random weights, as transformers saves it."""
+    torch.manual_seed(0)
+    sizes = {"d_model": 128, "encoder_ffn_dim": 512, "encoder_attention_heads": 2}
+    decoder = {"decoder_layers": 1, "decoder_attention_heads": 1, "decoder_ffn_dim": 8}
+    ids = dict.fromkeys(["pad_token_id", "bos_token_id", "eos_token_id"], 0) | {"vocab_size": 8}
+    config = WhisperConfig(
+        encoder_layers=2, max_source_positions=FRAMES // 2, init_std=0.1, **sizes, **decoder, **ids
+    )
+    model, folder = WhisperForConditionalGeneration(config), tmp_path_factory.mktemp("whisper")
+    model.save_pretrained(folder)
+    return model.eval(), folder
+
+
+@pytest.fixture(scope="module")
+def command(kasr, small, train_command, whisper, tmp_path_factory):
+    cuts = tmp_path_factory.mktemp("features") / "cuts.jsonl.gz"
+    kasr("features", small.cuts, cuts, "--type=whisper")
+    assert next(iter(CutSet.from_file(cuts))).load_features().shape[1] == 80
+
+    def arguments(experiment, *overrides):
+        section = f"{{source: '{whisper[1]}', width: 128, layers: 2, tuned_layers: 1}}"
+        first = ["features=whisper", f"model.pretrained={section}", "training.precision=float32"]
+        return train_command(experiment, *first, *overrides, cuts=cuts, dev=cuts)
+
+    return arguments
+
+
+def test_the_features_and_the_encoder_are_whispers(whisper):
+    samples = speech()[: FRAMES * 160]
+    extractor = WhisperFeatureExtractor()
+    expected = extractor(samples, sampling_rate=RATE, padding="longest").input_features
+    features = compute_features(samples, FeatureKind.WHISPER)
+    np.testing.assert_allclose(features, expected[0].T, atol=1e-3)
+
+    config = PretrainedConfig(source=str(whisper[1]), width=128, layers=2, tuned_layers=1)
+    encoder = WhisperEncoder(config).eval()
+    load_whisper(encoder, config)
+    x, lengths = torch.from_numpy(features)[None], torch.tensor([FRAMES])
+    found = encoder.tuned_part(encoder.frozen_part(x, lengths), lengths)
+    expected = whisper[0].model.encoder(x.transpose(1, 2)).last_hidden_state
+    torch.testing.assert_close(found, expected, atol=1e-3, rtol=0)
+
+
+def test_a_long_recordings_pieces_have_the_features_of_their_own_samples():
+    samples = np.concatenate([x for n in range(20) for x in (speech(n), np.zeros(n * 2000, "f"))])
+    for size in (1000, 65_536, len(samples)):
+        blocks = (samples[at : at + size] for at in range(0, len(samples), size))
+        pieces = list(cut_at_pauses(blocks, FeatureKind.WHISPER))
+        assert len(pieces) > 5
+        for start, features in pieces:
+            own = samples[start * 160 :][: len(features) * 160 + 79]
+            np.testing.assert_array_equal(features, compute_features(own, FeatureKind.WHISPER))
+
+
+def test_only_the_top_learns_and_the_cache_changes_nothing(kasr, command, whisper, tmp_path):
+    still = ["model.pretrained.dropout=0", "training.average=1"]
+    assert "Caching" in kasr(*command(tmp_path / "a", *still)).err
+    assert not (tmp_path / "a/frozen.cache").exists()
+    kasr(*command(tmp_path / "b", *still, "model.pretrained.cache=false"))
+    a, b = (safetensors.torch.load_file(tmp_path / x / "model/model.safetensors") for x in "ab")
+    for name, original in whisper[0].model.encoder.state_dict().items():
+        if "positions" not in name:
+            is_tuned = name.startswith(("layers.1", "layer_norm"))
+            assert torch.equal(a[f"frontend.pretrained.{name}"], original) != is_tuned, name
+    losses = [(tmp_path / x / "train.log").read_text().split()[3::12] for x in "ab"]
+    assert losses[0] == losses[1]
+    assert max((a[name] - b[name]).abs().mean() for name in a) < 1e-4
+
+
+def test_the_model_and_its_export_need_no_source(kasr, command, whisper, small, tmp_path):
+    source = shutil.copytree(whisper[1], tmp_path / "source")
+    augment = "augment={tempo: 0.1, spec_augment: {frequency_masks: 1, time_masks_per_second: 1}}"
+    kasr(*command(tmp_path / "exp", f"model.pretrained.source={source}", augment))
+    shutil.rmtree(source)
+    network = TorchNetwork(load_model(tmp_path / "exp/model")[0])
+    batch = [compute_features(speech(n)[: 9000 + 4321 * n], network.features) for n in range(4)]
+    for features, together in zip(batch, network.encode(batch), strict=True):
+        np.testing.assert_allclose(network.encode([features])[0], together, atol=1e-4)
+
+    kasr("export", tmp_path / "exp/model", tmp_path / "float")
+    assert "Only kasr" in kasr("export", tmp_path / "exp/model", tmp_path / "int8", "--int8").err
+    for name in ("exp/model", "float"):
+        kasr("decode", tmp_path / name, small.features, tmp_path / name / "hyp")
+    assert read_table(tmp_path / "float/hyp") == read_table(tmp_path / "exp/model/hyp")
+    audio = write_audio(tmp_path / "a.wav", speech())
+    assert json.loads(kasr("transcribe", tmp_path / "int8", audio, "--format=json").out)["duration"]
+    assert "whole utterances" in kasr.refuses("stream", tmp_path / "exp/model", audio)
+
+
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ("model.pretrained.width=64", "set model.pretrained.width to 128"),
+        ("model.pretrained.layers=3", "layers to 2 or fewer"),
+        ("model.pretrained.tuned_layers=3", "of 2 layers"),
+        ("model.pretrained.source=/", "lacks config.json"),
+        ("model.pretrained.source=./no/such/folder", "is no folder"),
+        ("features=fbank", "go together"),
+        ("augment.frequency_warp=0.1", "cache to false"),
+    ],
+)
+def test_a_mistake_gets_one_message(kasr, command, tmp_path, override, message):
+    assert message in kasr.refuses(*command(tmp_path / "exp", override))
+    assert not (tmp_path / "exp").exists()
