@@ -43,11 +43,11 @@ unlabeled=${tables}_unlabeled.txt
 [[ -f $unlabeled ]] || unlabeled=$unlabeled.gz
 
 teachers=(transformer lstm conv)
-student=token
+students=(token)
 rivals=(plain sequence)
 if [[ -f $unlabeled ]]; then
-  student=token_unlabeled
-  rivals+=(sequence_unlabeled token)
+  students+=(token_unlabeled)
+  rivals+=(sequence_unlabeled)
 fi
 
 # Trains the model that $1 names.
@@ -104,13 +104,18 @@ if run_stage 1 "teachers"; then
   learn_all "${teachers[@]}"
 fi
 
-if run_stage 2 "student"; then
-  learn "$student"
+if run_stage 2 "students"; then
+  learn_all "${students[@]}"
 fi
 
-if run_stage 3 "export"; then
-  needs "$exp/$student/model" 2
-  kasr g2p export "$exp/$student/model" "$exp/export"
+if run_stage 3 "export the student that does best on dev"; then
+  for model in "${students[@]}"; do
+    needs "$exp/$model/model" 2
+  done
+  best=$(for model in "${students[@]}"; do
+    echo "$(kasr info "$exp/$model/model" --get trained.dev_wer) $model"
+  done | LC_ALL=C sort -n | head -n 1)
+  kasr g2p export "$exp/${best#* }/model" "$exp/export"
 fi
 
 if run_stage 4 "the same student, trained in other ways"; then
@@ -129,7 +134,7 @@ if run_stage 5 "score"; then
       score_row "$model" "$exp/$model/model"
     done
     score_row ensemble "${members[@]}"
-    for model in "${rivals[@]}" "$student"; do
+    for model in "${rivals[@]}" "${students[@]}"; do
       [[ ! -d $exp/$model/model ]] || score_row "$model" "$exp/$model/model"
     done
     [[ ! -d $exp/export ]] || score_row export "$exp/export"
