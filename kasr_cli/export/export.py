@@ -11,6 +11,7 @@ from kasr_cli.errors import UserError
 from kasr_cli.export import parity
 from kasr_cli.export.conversion import quantize, write_float
 from kasr_cli.export.graphs import graphs_of
+from kasr_cli.export.smoothing import smooth
 from kasr_cli.files import write_text
 from kasr_cli.lang.folder import save_units
 from kasr_cli.models.backend import TorchNetwork
@@ -40,6 +41,9 @@ def export_model(
     if kind is not ExportKind.STREAMING_TRANSDUCER:
         reference.heads = Heads(ctc=reference.heads.ctc)
     expected = list(parity.outputs(reference, chunk_ms))
+
+    if int8 and model.config.pretrained:
+        smooth(model)
 
     def compare(draft: Path, name: str, limit: float) -> None:
         found = list(parity.outputs(OnnxNetwork(draft, description, threads=1), chunk_ms))
