@@ -13,6 +13,7 @@ Table = dict[str, list[Pronunciation]]
 
 _VARIANT_NUMBER = re.compile(r"(?<=.)\(\d+\)$")
 _COMMENT = re.compile(r"^(?:;;;|#).*|\s#(?:\s.*|$)")
+_QUOTED = re.compile(r'^"([^"]+)"$')  # by a spreadsheet
 _PROBABILITY = re.compile(r"\d\.\d+")
 _HANGUL = re.compile("[가-힣]")
 # Korean dictionaries write [검ː녈/거ː멸].
@@ -22,6 +23,7 @@ _DICTIONARY_MARKS = str.maketrans("/,", "||", "[]ː:")
 def _parse(line: str, place: str) -> tuple[str, list[Pronunciation]]:
     has_tab = "\t" in line
     word, *fields = re.split(r"\s*\t\s*", line) if has_tab else line.split(maxsplit=1)
+    word, *fields = (_QUOTED.sub(r"\1", field) for field in (word, *fields))
     if len(fields) > 1:
         raise UserError(
             f"{place}: a line has two columns, a word and its pronunciation, and this has more. "

@@ -22,6 +22,14 @@ def test_a_table_as_it_is_saved(tmp_path, text, encoding):
     assert read_table(write(tmp_path / "table", text, encoding)) == TABLE
 
 
+def test_quoted_fields_and_accents_beside_hangul(tmp_path):
+    table = write(tmp_path / "table", '"read"\t"R IY D"\nTië Sädü-Deçdâgâ\t궁물\ncat\tK AE T\n')
+    assert list(read_table(table).items())[:2] == [
+        ("read", [("R", "IY", "D")]),
+        ("tië sädü-deçdâgâ", [("궁물",)]),
+    ]
+
+
 def test_a_korean_dictionarys_notation(tmp_path):
     table = read_table(
         write(tmp_path / "table", "검열\t[검ː녈/거ː멸]\n사람 사:람\n시계 시계, 시게")
