@@ -50,6 +50,13 @@ if [[ -f $unlabeled ]]; then
   rivals+=(sequence_unlabeled)
 fi
 
+needs_teachers() {
+  local teacher
+  for teacher in "${teachers[@]}"; do
+    needs "$exp/$teacher/model" 1
+  done
+}
+
 # Trains the model that $1 names.
 learn() {
   local teacher command=(train)
@@ -59,7 +66,6 @@ learn() {
       command=(distill --labels "$exp/labels" --set "distillation.level=${1%_*}")
       [[ $1 != *_unlabeled ]] || command+=(--unlabeled "$unlabeled")
       for teacher in "${teachers[@]}"; do
-        needs "$exp/$teacher/model" 1
         command+=(--teacher "$exp/$teacher/model")
       done
       ;;
@@ -105,6 +111,7 @@ if run_stage 1 "teachers"; then
 fi
 
 if run_stage 2 "students"; then
+  needs_teachers
   learn_all "${students[@]}"
 fi
 
@@ -119,13 +126,14 @@ if run_stage 3 "export the student that does best on dev"; then
 fi
 
 if run_stage 4 "the same student, trained in other ways"; then
+  needs_teachers
   learn_all "${rivals[@]}"
 fi
 
 if run_stage 5 "score"; then
+  needs_teachers
   members=()
   for model in "${teachers[@]}"; do
-    needs "$exp/$model/model" 1
     members+=("$exp/$model/model")
   done
   {
