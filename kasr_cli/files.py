@@ -18,9 +18,7 @@ _LINES_A_BATCH = 5000
 
 
 def decode_text(data: bytes, origin: object) -> str:
-    matches = from_bytes(data, cp_isolation=["utf_8", "cp949", "utf_16"], threshold=1e9)
-    # UTF-8 with accents may rank lower than the nonsense that CP949 makes of it.
-    match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
+    match = from_bytes(data, cp_isolation=["utf_8", "cp949", "utf_16"], threshold=1e9).best()
     if match is None or "\0" in str(match):
         raise UserError(f"{origin} is not text in UTF-8, CP949 or UTF-16. Save it as UTF-8.")
     return str(match)

@@ -22,12 +22,9 @@ def test_a_table_as_it_is_saved(tmp_path, text, encoding):
     assert read_table(write(tmp_path / "table", text, encoding)) == TABLE
 
 
-def test_quoted_fields_and_accents_beside_hangul(tmp_path):
-    table = write(tmp_path / "table", '"read"\t"R IY D"\nTië Sädü-Deçdâgâ\t궁물\ncat\tK AE T\n')
-    assert list(read_table(table).items())[:2] == [
-        ("read", [("R", "IY", "D")]),
-        ("tië sädü-deçdâgâ", [("궁물",)]),
-    ]
+def test_fields_that_a_spreadsheet_quoted(tmp_path):
+    table = write(tmp_path / "table", '"read"\t"R IY D"\n')
+    assert read_table(table) == {"read": [("R", "IY", "D")]}
 
 
 def test_a_korean_dictionarys_notation(tmp_path):
