@@ -16,7 +16,7 @@ LHOTSE = {
 }
 
 
-@pytest.mark.parametrize("kind", FeatureKind)
+@pytest.mark.parametrize("kind", LHOTSE)
 @pytest.mark.parametrize("length", [400, 1039, 1040, 16000])
 def test_features_are_lhotses(kind, length):
     samples = hiss()[:length] + 0.01

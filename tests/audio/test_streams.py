@@ -16,7 +16,8 @@ def spectra(samples, chunk_frames, cuts=()):
     return [*chunks, *stream.finish()]
 
 
-@pytest.mark.parametrize("kind", FeatureKind)
+# Whisper's features are scaled by the whole utterance's peak, so they have no stream.
+@pytest.mark.parametrize("kind", [kind for kind in FeatureKind if kind is not FeatureKind.WHISPER])
 def test_streamed_features_are_the_whole_signals(kind):
     random = np.random.default_rng(0)
     for length in [*range(0, 1700, 40), 79, 119, 759, 761, *random.integers(2000, 9000, size=20)]:
