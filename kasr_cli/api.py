@@ -93,10 +93,14 @@ def load(
 
 def load_recognizer(folder: Path, options: SearchOptions, threads: int | None = None) -> Recognizer:
     """The commands' way in. Unlike the names above, it may change."""
-    network, units = _open_export(folder, threads) if is_export(folder) else _open(folder, threads)
+    network, units = open_network(folder, threads)
     if units.kind is UnitKind.PHONE and not options.graph and not options.is_fused:
         log.warning("This model writes phones. Without --graph, words are spelled as they sound.")
     return Recognizer(network, units, options)
+
+
+def open_network(folder: Path, threads: int | None) -> tuple[Network, Units]:
+    return (_open_export if is_export(folder) else _open)(folder, threads)
 
 
 def files_of(folder: Path) -> list[Path]:

@@ -42,7 +42,7 @@ def show_logs() -> None:
 @contextmanager
 def progress(title: str, total: int | None, done: int = 0) -> Iterator[Callable[[int], None]]:
     """Yield a function that advances a bar, or logs a line a minute where there is no terminal."""
-    if _console().is_terminal:
+    if _console().is_terminal and log.isEnabledFor(logging.INFO):
         from rich.progress import Progress
 
         with Progress(console=_console(), transient=True, redirect_stdout=False) as bar:

@@ -15,6 +15,7 @@ from charset_normalizer import from_bytes
 from kasr_cli.errors import UserError
 
 _LINES_A_BATCH = 5000
+_MOST_TEXT_BYTES, _MOST_LINE_BYTES = 2 * 10**9, 10**6
 
 
 def decode_text(data: bytes, origin: object) -> str:
@@ -24,13 +25,34 @@ def decode_text(data: bytes, origin: object) -> str:
     return str(match)
 
 
-def read_text(path: Path) -> str:
+def _read_bytes(path: Path) -> bytes:
     """A file whose name ends in .gz is unpacked."""
-    data = path.read_bytes()
+    data = bytearray()
+    too_large = UserError(f"{path} is over the limit of 2 GB for a text file. Split it.")
+    if path.stat().st_size > _MOST_TEXT_BYTES:
+        raise too_large
     try:
-        return decode_text(gzip.decompress(data) if path.suffix == ".gz" else data, path)
+        with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
+            while block := file.read(1 << 20):
+                data += block
+                if len(data) > _MOST_TEXT_BYTES:
+                    raise too_large
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise UserError(f"{path} is damaged, or is not gzipped.") from None
+    return bytes(data)
+
+
+def read_text(path: Path) -> str:
+    return decode_text(_read_bytes(path), path)
+
+
+def read_lines(path: Path) -> list[str]:
+    data = _read_bytes(path)
+    # Before decoding, which is slow on what is no text at all.
+    for number, line in enumerate(data.splitlines() if len(data) > _MOST_LINE_BYTES else (), 1):
+        if len(line) > _MOST_LINE_BYTES:
+            raise UserError(f"{path}:{number}: this line is over the limit of 1 MB. Break it up.")
+    return split_lines(decode_text(data, path))
 
 
 def split_lines(text: str) -> list[str]:
@@ -54,8 +76,12 @@ def input_batches() -> Iterator[list[str]]:
 
 
 def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
+    return filled_lines(read_lines(path))
+
+
+def filled_lines(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
     """The lines that are not blank, stripped, with their numbers."""
-    for number, line in enumerate(split_lines(read_text(path)), start=1):
+    for number, line in enumerate(lines, start=1):
         # Files joined with `cat` keep their byte-order marks in the middle.
         if stripped := line.lstrip("\ufeff").strip():
             yield number, stripped

@@ -1,4 +1,4 @@
-"""Letting Ctrl-C end a loop between two rounds, so that its work can be finished."""
+"""Letting Ctrl-C or SIGTERM end a loop between two rounds, so that its work can be finished."""
 
 import signal
 from collections.abc import Iterator
@@ -12,12 +12,10 @@ class _Interrupted(BaseException):
     pass
 
 
-class Interruptible(Generic[Item]):
-    """Items until they run out, or until SIGINT or SIGTERM. Only the wait for one is cut short."""
+class StopRequest:
+    """Inside its block, SIGINT and SIGTERM only set `signal`."""
 
-    def __init__(self, items: Iterator[Item]) -> None:
-        self._items = items
-        self._waiting = False
+    def __init__(self) -> None:
         self._asked = 0.0
         self.signal = 0
 
@@ -37,6 +35,18 @@ class Interruptible(Generic[Item]):
             # Asked again: the round is stuck. Sooner, it is one signal sent to the group as well.
             signal.signal(number, signal.SIG_DFL)
             signal.raise_signal(number)
+
+
+class Interruptible(StopRequest, Generic[Item]):
+    """Items until they run out, or until a signal. Only the wait for one is cut short."""
+
+    def __init__(self, items: Iterator[Item]) -> None:
+        super().__init__()
+        self._items = items
+        self._waiting = False
+
+    def _interrupt(self, number: int, frame: object) -> None:
+        super()._interrupt(number, frame)
         if self._waiting:
             self._waiting = False
             raise _Interrupted

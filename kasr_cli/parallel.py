@@ -1,5 +1,6 @@
 """Spreading a stage over processes, with a result that does not depend on how many there are."""
 
+import gc
 import math
 import multiprocessing
 import os
@@ -7,6 +8,7 @@ import signal
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
+from threading import Thread
 from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -26,7 +28,15 @@ def usable_cores() -> int:
     return os.cpu_count() or 1
 
 
+def _end_with_parent() -> None:
+    """After a SIGKILL, a worker that lived on would write into the next run's files."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
 def _start_worker() -> None:
+    Thread(target=_end_with_parent, daemon=True).start()
     threadpool_limits(1)
     # Ctrl-C reaches every process. The parent alone answers, by ending the workers.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -63,6 +73,7 @@ def _mapper(jobs: int) -> Iterator[Callable[..., Iterator[Any]]]:
         with threadpool_limits(1):
             yield map
         return
+    gc.freeze()  # A worker's collector would touch, and so copy, all of a large manifest's rows.
     with ProcessPoolExecutor(jobs, initializer=_start_worker) as pool:
         try:
             yield pool.map
@@ -71,3 +82,5 @@ def _mapper(jobs: int) -> Iterator[Callable[..., Iterator[Any]]]:
             for worker in multiprocessing.active_children():
                 worker.kill()
             raise
+        finally:
+            gc.unfreeze()

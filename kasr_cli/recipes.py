@@ -22,7 +22,8 @@ def sample_speech() -> list[Path]:
 def _recipe_files(name: str) -> dict[Path, Path]:
     """Each file's place in a copy, and its original."""
     recipe = _SHARE / "recipes" / name
-    originals = [recipe / "run.sh", *recipe.glob("conf/*.yaml"), *recipe.glob("corpus/**/*")]
+    originals = [recipe / "run.sh", *recipe.glob("corpus/**/*")]
+    originals += [*recipe.glob("conf/*.yaml"), *recipe.glob("sweeps/*.yaml")]
     files = {path.relative_to(recipe): path for path in originals if path.is_file()}
     return files | {path.relative_to(_SHARE): path for path in _SHARE.glob("local/*.sh")}
 

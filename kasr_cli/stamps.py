@@ -64,6 +64,8 @@ class Stamp:
         stores = stores_of(output)
         self._inputs = digest([__version__, str(stores), digest(inputs)])
         self.store = stores / self._inputs[:_STORE_KEY_LENGTH]
+        self.parts = self.store / "parts"
+        """Work that a stopped run may go on from. A stage removes it when it is done."""
         self._outputs = [output, self.store, *others]
 
     def _describe(self) -> str:
@@ -101,12 +103,15 @@ class Stamp:
         # With unchanged inputs, the output in place points into a store of this very name.
         aside = self.store.with_suffix(".old")
         with tentative_folder(self._output.parent):
-            if self.store.exists() and self._output.exists() and not aside.exists():
-                self.store.rename(aside)
-            remove(self.store)
+            if not self.parts.exists():
+                if self.store.exists() and self._output.exists() and not aside.exists():
+                    self.store.rename(aside)
+                remove(self.store)
             try:
                 yield
-            except BaseException:
+            except BaseException as error:
+                if self.parts.exists() and not isinstance(error, Exception) and not aside.exists():
+                    raise  # It was told to stop.
                 remove(self.store)
                 if aside.exists():
                     aside.rename(self.store)

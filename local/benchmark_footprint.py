@@ -17,7 +17,7 @@ import numpy as np
 import soundfile
 
 from kasr_cli.audio.loading import SAMPLE_RATE
-from kasr_cli.corpora.cuts import as_cut, load_samples
+from kasr_cli.corpora.cuts import load_samples
 from kasr_cli.corpora.manifest import read_manifest
 
 ROUNDS = 9
@@ -40,7 +40,7 @@ def run(*command: str | Path) -> tuple[float, float]:
 
 
 def main(export: Path, cuts: Path) -> None:
-    utterances = [load_samples(as_cut(row)) for row in read_manifest(cuts)]
+    utterances = [load_samples(row) for row in read_manifest(cuts)]
     transcribe = (Path(sys.executable).with_name("kasr"), "transcribe", export)
     with TemporaryDirectory() as folder:
         short, medium, long = (

@@ -19,7 +19,7 @@ from threadpoolctl import threadpool_limits
 
 from kasr_cli.api import load_recognizer
 from kasr_cli.benchmark import step_seconds
-from kasr_cli.corpora.cuts import as_cut, load_samples
+from kasr_cli.corpora.cuts import load_samples
 from kasr_cli.corpora.manifest import read_manifest
 from kasr_cli.runtime.recognizer import Recognizer
 from kasr_cli.search.options import SearchOptions
@@ -47,7 +47,7 @@ def main(whisper: Path, cuts: Path, *exports: Path) -> None:
     threadpool_limits(1)
     rows, seconds, characters = read_manifest(cuts), defaultdict(list), defaultdict[str, int](int)
     for row in rows:
-        samples = load_samples(as_cut(row))
+        samples = load_samples(row)
         for name, text_of in whole.items():
             began = perf_counter()
             characters[name] += len(text_of(samples).replace(" ", ""))

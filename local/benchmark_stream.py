@@ -17,7 +17,7 @@ from threadpoolctl import threadpool_limits
 
 from kasr_cli.api import Stream, load
 from kasr_cli.audio.loading import SAMPLE_RATE
-from kasr_cli.corpora.cuts import as_cut, load_samples
+from kasr_cli.corpora.cuts import load_samples
 from kasr_cli.corpora.manifest import read_manifest, transcripts
 from kasr_cli.scoring.rates import character_errors
 
@@ -32,7 +32,7 @@ def make_lap(cuts: Path, pause: float) -> tuple[np.ndarray, str]:
     lap, end, said = np.zeros(LAP_CHUNKS * CHUNK, np.float32), 0, []
     rows = read_manifest(cuts)
     for row, text in zip(rows, transcripts(rows, cuts).values(), strict=True):
-        samples = load_samples(as_cut(row))
+        samples = load_samples(row)
         if end + len(samples) + 2 * SAMPLE_RATE > len(lap):
             break
         lap[end : end + len(samples)] = samples

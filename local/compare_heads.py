@@ -16,7 +16,7 @@ import torch
 from threadpoolctl import threadpool_limits
 
 from kasr_cli.audio.features import compute_features
-from kasr_cli.corpora.cuts import as_cut, load_samples
+from kasr_cli.corpora.cuts import load_samples
 from kasr_cli.corpora.manifest import read_manifest, transcripts
 from kasr_cli.models.backend import TorchNetwork
 from kasr_cli.models.folder import load_model
@@ -62,7 +62,7 @@ def main(cuts: Path, *folders: Path) -> None:
     systems = [system for folder in folders for system in systems_of(folder)]
     rows = read_manifest(cuts)
     for row, reference in zip(rows, transcripts(rows, cuts).values(), strict=True):
-        samples = load_samples(as_cut(row))
+        samples = load_samples(row)
         # Not timed: the first pass over a new length prepares kernels that the others reuse.
         for timed in (False, True):
             for system in systems:

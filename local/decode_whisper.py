@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from faster_whisper import WhisperModel
 
-from kasr_cli.corpora.cuts import as_cut, load_samples
+from kasr_cli.corpora.cuts import load_samples
 from kasr_cli.corpora.manifest import read_manifest
 from kasr_cli.text.tables import write_table
 
@@ -29,7 +29,7 @@ def whisper_text(whisper: WhisperModel, samples: np.ndarray) -> str:
 
 def main(model: Path, cuts: Path, hyp: Path) -> None:
     whisper, rows = load_whisper(model), read_manifest(cuts)
-    write_table(hyp, [(row.id, whisper_text(whisper, load_samples(as_cut(row)))) for row in rows])
+    write_table(hyp, [(row.id, whisper_text(whisper, load_samples(row))) for row in rows])
 
 
 if __name__ == "__main__":

@@ -7,9 +7,12 @@ die() {
   exit 1
 }
 
-# The lines of run.sh from "# Options" to the next blank one.
+# The files that hold the recipe's options and stages.
+recipe_files=("$0")
+
+# Their lines from "# Options" to the next blank one. Of two for one option, run.sh's counts.
 option_lines() {
-  sed -n '/^# Options/,/^$/{/^[a-z_]*=/p;}' "$0"
+  sed -n '/^# Options/,/^$/{/^[a-z_]*=/p;}' "${recipe_files[@]}" | awk -F= '!seen[$1]++'
 }
 
 usage() {
@@ -18,11 +21,11 @@ usage() {
   printf '\nUsage: %s [OPTION]...\n\n' "$0"
   while IFS= read -r line; do
     name=${line%%=*}
-    printf '  %-14s %s%s\n' "--${name//_/-}" "${line#*# }" "${!name:+ [${!name}]}"
+    printf '  %-16s %s%s\n' "--${name//_/-}" "${line#*# }" "${!name:+ [${!name}]}"
   done < <(option_lines)
-  printf '  %-14s %s\n' --set "KEY=VALUE: change a key of the config; repeatable"
+  printf '  %-16s %s\n' --set "KEY=VALUE: change a key of the config; repeatable"
   printf '\nStages:\n'
-  sed -n 's/^if run_stage \([0-9]*\) "\([^"]*\)".*/  \1  \2/p' "$0"
+  sed -n 's/^ *if run_stage \([0-9]*\) "\([^"]*\)".*/  \1  \2/p' "${recipe_files[@]}"
 }
 
 # Sets the options' variables, and `overrides` to the --set arguments.
@@ -53,7 +56,7 @@ parse_options() {
     [[ $value == \~/* ]] && value=$HOME/${value#\~/}
     case $name in
       set) overrides+=(--set "$value") ;;
-      stage | stop_stage | jobs | chunk_ms)
+      stage | stop_stage | jobs | gpus | chunk_ms)
         [[ $value =~ ^[0-9]{1,4}$ ]] || die "$option takes a whole number, not $value."
         printf -v "$name" %d "$((10#$value))"
         ;;

@@ -1,32 +1,75 @@
 # shellcheck shell=bash
-# What the speech recipes share: the work folder's layout, and stages 2 to 8.
-# run.sh sets the options, and these read them.
+# What the speech recipes share: most options, the work folder's layout, and stages 2 to 8.
 # shellcheck disable=SC2154
 
 glue=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 # shellcheck source=local/common.sh
 source "$glue/common.sh"
+# shellcheck source=local/knowledge.sh
+source "$glue/knowledge.sh"
+recipe_files+=("$glue/stages.sh")
+
+# Options
+stage=0                   # the first stage to run
+stop_stage=8              # the last stage to run
+work=$here/work           # the folder for all that the stages write
+config=conf/default.yaml  # the training config
+exp=                      # the experiment's folder; exp/<config> under --work by default
+jobs=                     # processes for stages 1 to 3; one a core by default
+max_skipped=              # the percentage of unusable utterances that fails a stage; 10 by default
+noise=                    # a folder of noises for stage 3, or "musan" to download those
+rir=simulated             # a folder of room responses, "simulated", or "rirs_noises" to download
+lexicon=                  # your own pronunciations, for stage 4
+text=                     # more sentences for a language model: a file, or a folder of files
+lm=                       # your own ARPA language model, or "none"
+gpus=                     # the GPUs of this machine that share stage 5; one by default
+init=                     # a model for stage 5 to start from
+aligner=                  # the model of phones that a hybrid one learns from; exp/phone/model
+hotwords=                 # names and terms for stage 6 to favour, one a line
+method=                   # the search of stage 6, such as beam; the model's own by default
+chunk_ms=                 # stage 6 streams each utterance in such chunks, such as 320
+weights=int8              # stage 8's export: int8 or float
+
+# Stages 2 to 8. The arguments are stage 3's effects, besides --noise and --rir.
+run_later_stages() {
+  local split held_out=(dev)
+  for split in test eval_clean eval_other; do
+    [[ ! -f $data/cuts_$split.jsonl.gz ]] || held_out+=("$split")
+  done
+  if run_stage 2 "features"; then extract_features train "${held_out[@]}"; fi
+  if run_stage 3 "augment"; then augment_training_set "$@"; fi
+  if run_stage 4 "lexicon"; then make_units; fi
+  if run_stage 5 "train"; then train_model; fi
+  if run_stage 6 "decode"; then decode_splits "${held_out[@]}"; fi
+  if run_stage 7 "score"; then score_splits "${held_out[@]}"; fi
+  if run_stage 8 "export"; then export_model; fi
+}
 
 # Reads the command line and the config, and names the folders under $work.
 start_recipe() {
-  local settings
+  local settings head
   read_command_line "$@"
   find_config
   [[ ${method:-beam} =~ ^((ctc-)?(greedy|beam)|rescore)$ ]] ||
     die "--method takes greedy, beam, rescore, ctc-greedy or ctc-beam, not $method."
+  [[ $gpus != 0 ]] || die "--gpus takes 1 or more."
   [[ ${chunk_ms:-} != 0 ]] || die "--chunk-ms takes a length, such as 320."
   [[ ${weights:=int8} =~ ^(int8|float)$ ]] || die "--weights takes int8 or float, not $weights."
   # Asked for first, so that a mistyped key stops the run before the long stages.
   settings=$(kasr info "$config" ${overrides[@]+"${overrides[@]}"} \
     --get features --get recipe.units --get recipe.vocab_size --get recipe.copies \
-    --get recipe.lm)
-  { read -r feature_type; read -r units; read -r vocab_size; read -r copies; read -r wants_lm; } \
-    <<<"$settings"
+    --get recipe.lm --get model.head.type)
+  read -r feature_type units vocab_size copies wants_lm head <<<"${settings//$'\n'/ }"
+  topology=ctc
+  [[ $head != hybrid ]] || topology=hybrid
+  [[ $topology == ctc || $units == phone ]] || die "a hybrid head needs recipe.units: phone."
+  [[ $topology == hybrid || -z $aligner ]] || die "--aligner is for a config with a hybrid head."
 
   if ((copies == 0)) && [[ -n ${noise:-} || ${rir:-simulated} != simulated ]]; then
     die "--noise and --rir need copies, and the config has none. Add --set recipe.copies=1."
   fi
 
+  sharing=(${jobs:+--jobs "$jobs"} ${max_skipped:+--max-skipped "$max_skipped"})
   data=$work/data
   features=$work/features/$feature_type
   augmented=$work/augmented/${feature_type}_x$copies
@@ -38,36 +81,21 @@ start_recipe() {
   search=${method:+_$method}${weighed:+_lm}${hotwords:+_hotwords}${chunk_ms:+_${chunk_ms}ms}
 }
 
-# Sets `arpa` to the language model, if there is one, and `weighed` to the option that applies it.
-choose_knowledge() {
-  arpa=${lm:-}
-  weighed=
-  [[ -z $arpa || -z ${text:-} ]] || die "--text is for the recipe's own language model. Drop --lm."
-  [[ -n $arpa || ($wants_lm == false && -z ${text:-} && $units != phone) ]] || arpa=$lang/lm.arpa
-  [[ $arpa != none ]] || arpa=
-  [[ -z $arpa ]] || weighed=--lm=$arpa
-  [[ -z $arpa || $units != phone ]] || weighed=--graph=$lang/graph
-}
-
-# Stops now at what would otherwise stop stage 6, after the training.
-check_search() {
-  local file
-  for file in "${text:-}" "${hotwords:-}" "${lexicon:-}" "${init:-}" "${lm:+$arpa}"; do
-    [[ -z $file || -e $file ]] || die "$file is missing."
-  done
-  [[ $units != phone || -z ${hotwords:-} ]] || die "a model of phones takes no --hotwords."
-  [[ $weighed != --graph=* || -z ${method:-} ]] || die "a graph has its own search. Drop --method."
-  [[ ${method:-} != *greedy || -z $weighed${hotwords:-} ]] ||
-    die "--method $method takes no language model or hotwords. Use beam, or --lm none."
-  [[ $feature_type != whisper || -z ${chunk_ms:-} ]] || die "Whisper's encoder cannot stream."
-}
-
 needs_features() {
   needs "$features/cuts_$1.jsonl.gz" 2
 }
 
+# Stage 0 of the free corpus $1.
+download_corpus() {
+  if [[ -z $corpus ]]; then
+    kasr download "$1" "$work/download" ${url:+--url "$url"}
+  else
+    echo "Using $corpus." >&2
+  fi
+}
+
 prepare_corpus() {
-  kasr prepare "$@" "$data" ${jobs:+--jobs "$jobs"}
+  kasr prepare "$@" "$data" ${sharing[@]+"${sharing[@]}"}
 }
 
 extract_features() {
@@ -77,7 +105,7 @@ extract_features() {
   done
   for split; do
     kasr features "$data/cuts_$split.jsonl.gz" "$features/cuts_$split.jsonl.gz" \
-      --type "$feature_type" ${jobs:+--jobs "$jobs"}
+      --type "$feature_type" ${sharing[@]+"${sharing[@]}"}
   done
 }
 
@@ -88,8 +116,16 @@ augment_training_set() {
     echo "Nothing is augmented: the config has recipe.copies 0." >&2
     return
   fi
-  kasr augment "$features/cuts_train.jsonl.gz" "$augmented/cuts_train.jsonl.gz" \
-    --copies "$copies" ${jobs:+--jobs "$jobs"} "$@"
+  if [[ $noise == musan && ! -e $noise ]]; then
+    kasr download musan "$work/download"
+    noise=$work/download/musan/musan/noise
+  fi
+  if [[ $rir == rirs_noises && ! -e $rir ]]; then
+    kasr download rirs_noises "$work/download"
+    rir=$work/download/rirs_noises/RIRS_NOISES/simulated_rirs
+  fi
+  kasr augment "$features/cuts_train.jsonl.gz" "$augmented/cuts_train.jsonl.gz" --copies "$copies" \
+    ${noise:+--noise "$noise"} ${rir:+--rir "$rir"} ${sharing[@]+"${sharing[@]}"} "$@"
 }
 
 make_units() {
@@ -99,30 +135,8 @@ make_units() {
   make_knowledge
 }
 
-make_knowledge() {
-  [[ -z $arpa || -n ${lm:-} ]] || make_lm
-  [[ $weighed != --graph=* ]] || kasr graph "$lang" "$arpa" "$lang/graph" --dev "$data/cuts_dev.jsonl.gz"
-}
-
-# From the training transcripts and --text. No sentence of another split enters it.
-make_lm() {
-  local cuts options=()
-  for cuts in "$data"/cuts_*.jsonl.gz; do
-    [[ $cuts == */cuts_train.jsonl.gz ]] || options+=(--exclude "$cuts")
-  done
-  if [[ -d ${text:-} ]]; then
-    options+=("$text"/*)
-  elif [[ -n ${text:-} ]]; then
-    options+=("$text")
-  fi
-  # A graph takes far more memory for each n-gram than the model by itself.
-  [[ $units != phone ]] || options+=(--max-ngrams 200000)
-  kasr lm "$data/cuts_train.jsonl.gz" --out "$arpa" --lang "$lang" \
-    --dev "$data/cuts_dev.jsonl.gz" "${options[@]}"
-}
-
 train_model() {
-  local cuts=$features/cuts_train.jsonl.gz
+  local cuts=$features/cuts_train.jsonl.gz dev=$features/cuts_dev.jsonl.gz
   needs_features train
   needs_features dev
   if ((copies > 0)); then
@@ -130,8 +144,26 @@ train_model() {
     needs "$cuts" 3
   fi
   needs "$lang/tokens.txt" 4
-  kasr train "$config" "$exp" --train "$cuts" --dev "$features/cuts_dev.jsonl.gz" \
-    --lang "$lang" ${init:+--init "$init"} ${overrides[@]+"${overrides[@]}"}
+  [[ $topology == ctc ]] || align_training_set
+  train_on_cuts "$config" "$exp" ${init:+--init "$init"} ${overrides[@]+"${overrides[@]}"}
+}
+
+train_on_cuts() {
+  kasr train "$@" --train "$cuts" --dev "$dev" --lang "$lang" ${gpus:+--gpus "$gpus"}
+}
+
+# Puts aligned manifests in the place of train_model's `cuts` and `dev`.
+align_training_set() {
+  local aligned
+  aligned=$work/aligned/$(basename "$(dirname "$cuts")")
+  if [[ ! -d ${aligner:=$work/exp/phone/model} ]]; then
+    [[ -f $here/conf/phone.yaml ]] || die "a hybrid head needs a model of phones. Give --aligner."
+    echo "First the aligner: conf/phone.yaml." >&2
+    train_on_cuts "$here/conf/phone.yaml" "$work/exp/phone"
+  fi
+  kasr align "$aligner" "$cuts" "$aligned/cuts_train.jsonl.gz" --lang "$lang"
+  kasr align "$aligner" "$dev" "$aligned/cuts_dev.jsonl.gz" --lang "$lang"
+  cuts=$aligned/cuts_train.jsonl.gz dev=$aligned/cuts_dev.jsonl.gz
 }
 
 decode_splits() {
@@ -162,8 +194,8 @@ score_splits() {
     # Hypotheses from before the model's last training must not be scored as its own.
     [[ ! $exp/model/model.yaml -nt $hypotheses ]] || decode_splits "$split"
     printf '\n%s\n' "$split"
-    kasr score "$data/cuts_$split.jsonl.gz" "$hypotheses" \
-      --lang "$exp/model" --out "$exp/score/$split$search.json"
+    kasr score "$data/cuts_$split.jsonl.gz" "$hypotheses" --lang "$exp/model" \
+      --out "$exp/score/$split$search.json" --html "$exp/score/$split$search.html"
   done
 }
 

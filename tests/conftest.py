@@ -144,3 +144,15 @@ def attention(learn):
         "model.streaming.chunk_ms=640",
         "model.head={type: attention, width: 32, layers: 1, expansion: 1, dropout: 0}",
     )
+
+
+@pytest.fixture(scope="session")
+def phones(kasr, small, learn, tmp_path_factory):
+    """A lang folder of phones with its language model, a CTC model of them, and its alignments."""
+    work = tmp_path_factory.mktemp("phones")
+    paths = SimpleNamespace(lang=work / "lang", lm=work / "lm", aligned=work / "aligned.jsonl")
+    kasr("lexicon", small.cuts, paths.lang, "--units=phone")
+    kasr("lm", small.cuts, "--lang", paths.lang, "--out", paths.lm)
+    paths.model = learn(lang=paths.lang)
+    kasr("align", paths.model, small.features, paths.aligned)
+    return paths

@@ -1,3 +1,4 @@
+import csv
 import os
 import random
 import sys
@@ -77,6 +78,11 @@ def write(path, text, encoding="utf-8"):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(text.encode(encoding))
     return path
+
+
+def read_csv(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
 
 
 def snr_of(clean, noisy):

@@ -58,6 +58,18 @@ class Augmenter:
             return self._pick(key, "speed", self._config.speed)
         return 1
 
+    def changes(self, key: str) -> bool:
+        """If not, the utterance's stored features will do."""
+        config = self._config
+        named = {
+            "speed": config.speed,
+            "room": config.rir,
+            "noise": config.white or config.noise,
+            "gain": config.gain,
+            "telephone": config.telephone,
+        }
+        return any(wanted and self._applies(key, effect) for effect, wanted in named.items())
+
     def __call__(self, samples: np.ndarray, key: str) -> tuple[np.ndarray, Drawn]:
         """The augmented samples, and what was drawn. Effects come in the order of real life."""
         config = self._config

@@ -16,6 +16,8 @@ from kasr_cli.errors import UserError
 SAMPLE_RATE = 16_000
 # Attention takes memory with the square of the length.
 MAX_UTTERANCE_SECONDS = 120
+# A recording is converted whole, in memory.
+MAX_RECORDING_HOURS = 4
 AUDIO_ENDINGS = (".wav", ".flac", ".opus", ".ogg", ".mp3")
 # KsponSpeech's audio has no header: 16 kHz, mono, s16le. An odd last byte is no sample.
 _HEADERLESS = {"format": "RAW", "subtype": "PCM_16", "endian": "LITTLE", "channels": 1}

@@ -28,6 +28,8 @@ _COMMANDS = (
     "transcribe",
     "stream",
     "bench",
+    "align",
+    "sweep",
     "normalize",
     "g2p",
     "info",
@@ -79,7 +81,7 @@ def _explain(error: Exception) -> str | None:
         return "A worker process was killed, perhaps for lack of memory. Try fewer --jobs."
     # torch's words on a GPU and on the CPU.
     if isinstance(error, MemoryError) or re.search("out of memory|can't allocate", str(error)):
-        return "Memory ran out. In training, lower training.batch_seconds or the model's size."
+        return "Memory ran out. In training, raise training.accumulation."
     return None
 
 

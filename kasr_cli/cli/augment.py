@@ -3,8 +3,9 @@ from typing import Annotated
 
 from typer import Option
 
-from kasr_cli.cli.options import Cuts, Jobs, OutCuts, read_cuts_for
+from kasr_cli.cli.options import Cuts, Jobs, MaxSkipped, OutCuts, read_cuts_for
 from kasr_cli.corpora.manifest import MADE_BY_FEATURES
+from kasr_cli.corpora.skips import USUAL_MOST_SKIPPED
 from kasr_cli.errors import UserError
 
 
@@ -30,6 +31,7 @@ def augment(
     probability: Annotated[float, Option(help="The chance that a copy gets each effect.")] = 1,
     copies: Annotated[int, Option(min=1, help="Copies of each cut.")] = 1,
     seed: Annotated[int, Option(help="The same seed gives the same copies.")] = 0,
+    max_skipped: MaxSkipped = USUAL_MOST_SKIPPED,
     jobs: Jobs = None,
 ) -> None:
     """Stage 3: keep the clean cuts, and add noisy, reverberant or faster copies."""
@@ -48,4 +50,4 @@ def augment(
 
     from kasr_cli.corpora.augment import augment_cuts
 
-    augment_cuts(rows, out, config, copies=copies, seed=seed, jobs=jobs)
+    augment_cuts(rows, out, config, copies=copies, seed=seed, jobs=jobs, most_skipped=max_skipped)

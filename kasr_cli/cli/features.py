@@ -3,14 +3,16 @@ from typing import Annotated
 from typer import Option
 
 from kasr_cli.audio.kinds import FeatureKind
-from kasr_cli.cli.options import Cuts, Jobs, OutCuts, read_cuts_for
+from kasr_cli.cli.options import Cuts, Jobs, MaxSkipped, OutCuts, read_cuts_for
 from kasr_cli.corpora.manifest import MADE_BY_PREPARE
+from kasr_cli.corpora.skips import USUAL_MOST_SKIPPED
 
 
 def features(
     cuts: Cuts,
     out: OutCuts,
     kind: Annotated[FeatureKind, Option("--type", help="The features.")] = FeatureKind.FBANK,
+    max_skipped: MaxSkipped = USUAL_MOST_SKIPPED,
     jobs: Jobs = None,
 ) -> None:
     """Stage 2: compute features, and store them compressed beside OUT_CUTS."""
@@ -18,4 +20,4 @@ def features(
 
     from kasr_cli.corpora.extract import extract_features
 
-    extract_features(rows, out, kind, jobs)
+    extract_features(rows, out, kind, jobs, max_skipped)

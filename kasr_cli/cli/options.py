@@ -15,7 +15,7 @@ from kasr_cli.corpora.manifest import (
     transcripts,
 )
 from kasr_cli.errors import UserError
-from kasr_cli.files import numbered_lines
+from kasr_cli.files import check_output_file, filled_lines, read_lines
 from kasr_cli.search.options import (
     BONUS_A_WEIGHT,
     DEFAULT_BEAM,
@@ -26,6 +26,7 @@ from kasr_cli.search.options import (
     Method,
 )
 from kasr_cli.stamps import stores_of
+from kasr_cli.text.sheets import read_sheet
 
 Cuts = Annotated[Path, Argument(metavar="CUTS", help="A lhotse cut manifest.")]
 OutCuts = Annotated[Path, Argument(metavar="OUT_CUTS", help="The manifest to write: *.jsonl.gz.")]
@@ -39,6 +40,9 @@ Threads = Annotated[
 ]
 Jobs = Annotated[
     int | None, Option("--jobs", "-j", min=1, help="Processes.  [default: one a core]")
+]
+MaxSkipped = Annotated[
+    float, Option(min=0, max=100, metavar="PERCENT", help="Fail if more cannot be used.")
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Overrides = Annotated[
@@ -109,6 +113,16 @@ def check_not_input(output: Path, *inputs: Path) -> None:
         raise UserError(f"{output} is an input too, and would be lost. Name another output.")
 
 
+def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
+    """Those that are given must be files, and no two the same."""
+    written, read = list(filter(None, outputs)), list(filter(None, inputs))
+    for at, output in enumerate(written):
+        check_output_file(output)
+        check_not_input(output, *read)
+        if output.resolve() in [other.resolve() for other in written[:at]]:
+            raise UserError(f"{output} is named for two outputs. Give each its own file.")
+
+
 def read_cuts_for(out: Path, cuts: Path, if_missing: str) -> list[Row]:
     """The input of a stage that writes the manifest `out`, which must not take it away."""
     check_manifest_name(out)
@@ -121,9 +135,14 @@ def read_cuts_for(out: Path, cuts: Path, if_missing: str) -> list[Row]:
 
 
 def lines_of(paths: Iterable[Path]) -> Iterator[str]:
-    """The transcripts of manifests, and the lines of other files."""
+    """The transcripts of manifests, a spreadsheet's column of texts, and other files' lines."""
     for path in paths:
         if is_manifest(path):
             yield from transcripts(read_manifest(path), path).values()
+            continue
+        lines = read_lines(path)
+        is_sheet = {".csv", ".tsv"} & {suffix.lower() for suffix in path.suffixes}
+        if is_sheet and (records := read_sheet(path, lines, ["text"])) is not None:
+            yield from (cells["text"] for _, cells in records)
         else:
-            yield from (line for _, line in numbered_lines(path))
+            yield from (line for _, line in filled_lines(lines))

@@ -1,30 +1,38 @@
 import re
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from kasr_cli.cli.options import Jobs
-from kasr_cli.corpora.kaldi import read_kaldi
-from kasr_cli.corpora.ksponspeech import read_ksponspeech
-from kasr_cli.corpora.pansori import read_pansori
+from kasr_cli.cli.options import Jobs, MaxSkipped
+from kasr_cli.corpora.skips import USUAL_MOST_SKIPPED
 from kasr_cli.errors import UserError
 from kasr_cli.text.ksponspeech import Side
 
 
 class Corpus(StrEnum):
-    PANSORI = "pansori"
-    KSPONSPEECH = "ksponspeech"
+    AIHUB = "aihub"
+    CLOVACALL = "clovacall"
+    CUSTOM = "custom"
     KALDI = "kaldi"
+    KSPONSPEECH = "ksponspeech"
+    PANSORI = "pansori"
+    ZEROTH = "zeroth"
+
+
+def _column(role: str) -> Any:
+    return Option(metavar="NAME", help=f"custom: the {role}'s column.  [default: a usual name]")
 
 
 def prepare(
-    corpus: Annotated[Corpus, Argument(metavar="CORPUS", help="pansori, ksponspeech or kaldi.")],
-    source: Annotated[Path, Argument(metavar="SOURCE", help="The corpus's folder.")],
+    corpus: Annotated[Corpus, Argument(metavar="CORPUS", help=f"{', '.join(Corpus)}.")],
+    source: Annotated[
+        Path, Argument(metavar="SOURCE", help="The corpus's folder, or for custom its list.")
+    ],
     out: Annotated[Path, Argument(metavar="OUT", help="The folder for cuts_<split>.jsonl.gz.")],
     side: Annotated[
-        Side | None, Option(help="ksponspeech: the transcripts' side.  [default: spelling]")
+        Side | None, Option(help="ksponspeech, aihub: the transcripts' side.  [default: spelling]")
     ] = None,
     split: Annotated[
         str | None, Option(help="kaldi: the split's name.  [default: the folder's]")
@@ -32,32 +40,50 @@ def prepare(
     run_commands: Annotated[
         bool, Option("--run-commands", help="kaldi: run the shell commands in wav.scp.")
     ] = False,
+    audio_column: Annotated[str | None, _column("audio")] = None,
+    text_column: Annotated[str | None, _column("text")] = None,
+    speaker_column: Annotated[str | None, _column("speaker")] = None,
+    max_skipped: MaxSkipped = USUAL_MOST_SKIPPED,
     jobs: Jobs = None,
 ) -> None:
     """Stage 1: turn a corpus into lhotse manifests, and list what was skipped."""
-    if side and corpus is not Corpus.KSPONSPEECH:
-        raise UserError("--side is for the ksponspeech corpus only.")
-    if (split or run_commands) and corpus is not Corpus.KALDI:
-        raise UserError("--split and --run-commands are for the kaldi corpus only.")
-    if split and not re.fullmatch(r"[\w.-]+", split):
-        raise UserError(f"--split {split}: use letters, digits, '_', '-' and '.' only.")
-    if not source.is_dir():
-        problem = "is a file" if source.exists() else "is missing"
-        mend = (
-            "Stage 0 fetches it: kasr download pansori DIR"
-            if corpus is Corpus.PANSORI
-            else "Name the folder where it is unpacked."
-        )
-        raise UserError(f"The corpus folder {source} {problem}. {mend}")
-
-    source = source.resolve()
-    if corpus is Corpus.PANSORI:
-        splits = read_pansori(source)
-    elif corpus is Corpus.KSPONSPEECH:
-        splits = read_ksponspeech(source, side or Side.SPELLING)
-    else:
-        splits = read_kaldi(source, split=split, run_commands=run_commands)
-
+    from kasr_cli.corpora import aihub, clovacall, custom, kaldi, ksponspeech, pansori, zeroth
     from kasr_cli.corpora.prepare import prepare_splits
 
-    prepare_splits(splits, out, jobs)
+    named = {"audio": audio_column, "text": text_column, "speaker": speaker_column}
+    columns = {role: name for role, name in named.items() if name}
+    if side and corpus not in (Corpus.KSPONSPEECH, Corpus.AIHUB):
+        raise UserError("--side is for the aihub or ksponspeech corpus only.")
+    if (split or run_commands) and corpus is not Corpus.KALDI:
+        raise UserError("--split and --run-commands are for the kaldi corpus only.")
+    if columns and corpus is not Corpus.CUSTOM:
+        raise UserError(f"--{next(iter(columns))}-column is for the custom corpus only.")
+    if split and not re.fullmatch(r"[\w.-]+", split):
+        raise UserError(f"--split {split}: use letters, digits, '_', '-' and '.' only.")
+    _check_source(corpus, source)
+
+    # A list's paths start where it was named, even if it is a link.
+    root = source.resolve() if source.is_dir() else source.parent.resolve() / source.name
+    readers = {
+        Corpus.AIHUB: lambda: aihub.read_aihub(root, side or Side.SPELLING, jobs),
+        Corpus.CLOVACALL: lambda: clovacall.read_clovacall(root),
+        Corpus.CUSTOM: lambda: custom.read_custom(root, columns),
+        Corpus.KALDI: lambda: kaldi.read_kaldi(root, split=split, run_commands=run_commands),
+        Corpus.KSPONSPEECH: lambda: ksponspeech.read_ksponspeech(root, side or Side.SPELLING),
+        Corpus.PANSORI: lambda: pansori.read_pansori(root),
+        Corpus.ZEROTH: lambda: zeroth.read_zeroth(root),
+    }
+    prepare_splits(readers[corpus](), out, jobs, max_skipped)
+
+
+def _check_source(corpus: Corpus, source: Path) -> None:
+    if source.is_dir() or (corpus is Corpus.CUSTOM and source.is_file()):
+        return
+    mend = "Name the folder where it is unpacked."
+    if corpus in (Corpus.PANSORI, Corpus.ZEROTH):
+        mend = f"Stage 0 fetches it: kasr download {corpus} DIR"
+    elif corpus is Corpus.CUSTOM:
+        mend = "Name a list of audio files and texts, or a folder."
+    raise UserError(
+        f"The corpus {source} {'is a file' if source.exists() else 'is missing'}. {mend}"
+    )

@@ -18,12 +18,25 @@ def train(
         Path | None, Option(metavar="MODEL", help="Start from this model's weights.")
     ] = None,
     overrides: Overrides = None,
+    gpus: Annotated[
+        int, Option(min=1, metavar="N", help="Share each batch between N GPUs of this machine.")
+    ] = 1,
 ) -> None:
     """Stage 5: train a model into EXP/model. Running it again resumes."""
     from kasr_cli.settings import load_settings
     from kasr_cli.training.config import Config
 
     settings = load_settings(Config, config, overrides or ())
+
+    if gpus > 1:
+        from kasr_cli.training.launch import launch
+
+        options = [*(f"--train={cuts}" for cuts in train_cuts), f"--dev={dev}", f"--lang={lang}"]
+        options += [f"--set={override}" for override in overrides or ()]
+        options += [f"--init={init}"] if init else []
+        places = [str(path.absolute()) for path in (config, experiment)]
+        launch(gpus, settings.training.device, ["train", *places, *options])
+        return
 
     from kasr_cli.training.train import train
 

@@ -1,21 +1,25 @@
 """Stage 3: the clean cuts, and augmented copies with their audio and features on disk."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
-from typing import Any
 
-from lhotse import MonoCut, fastcopy
+import numpy as np
+from lhotse import LilcomChunkyWriter
 
 from kasr_cli.audio.augmenter import Augmenter, Drawn
 from kasr_cli.audio.config import AugmentConfig
-from kasr_cli.audio.loading import write_flac
+from kasr_cli.audio.loading import AudioError, write_flac
 from kasr_cli.console import log
-from kasr_cli.corpora.cuts import as_cut, audio_sources, load_samples, mono_recording
+from kasr_cli.corpora.cuts import audio_sources, load_samples
 from kasr_cli.corpora.extract import open_archive, with_features
-from kasr_cli.corpora.manifest import Row, write_manifest
+from kasr_cli.corpora.layout import Fields, mono_recording
+from kasr_cli.corpora.manifest import Row
+from kasr_cli.corpora.shards import make_in_shards
+from kasr_cli.corpora.skips import USUAL_MOST_SKIPPED
+from kasr_cli.corpora.utterance import Skipped
 from kasr_cli.errors import UserError
-from kasr_cli.parallel import map_shards
 from kasr_cli.stamps import Stamp, file_version
 
 
@@ -23,56 +27,59 @@ def _copy_id(row: Row, number: int) -> str:
     return f"{row.id}_aug{number}"
 
 
-def _describe_copy(clean: MonoCut, name: str, path: Path, samples: int, drawn: Drawn) -> MonoCut:
+def _describe_copy(clean: Row, name: str, path: Path, samples: int, drawn: Drawn) -> Fields:
     recording = mono_recording(name, path, samples)
-    stretch = recording.duration / clean.duration
+    stretch = recording["duration"] / clean.duration
     supervisions = [
-        fastcopy(
-            part,
-            id=name if index == 0 else f"{name}-{index}",
-            recording_id=name,
-            channel=0,
-            start=round(part.start * stretch, 8),
-            duration=round(part.duration * stretch, 8),
-            alignment=None,
-        )
-        for index, part in enumerate(clean.supervisions)
+        {key: value for key, value in part.items() if key != "alignment"}
+        | {"id": f"{name}-{index}" if index else name, "recording_id": name, "channel": 0}
+        | {key: round(part[key] * stretch, 8) for key in ("start", "duration")}
+        for index, part in enumerate(clean.fields().get("supervisions", []))
     ]
-    return MonoCut(
-        id=name,
-        start=0,
-        duration=recording.duration,
-        channel=0,
-        supervisions=supervisions,
-        recording=recording,
-        custom={"augmentation": {"of": clean.id, **drawn}},
-    )
+    return {
+        "id": name,
+        "start": 0,
+        "duration": recording["duration"],
+        "channel": 0,
+        "supervisions": supervisions,
+        "recording": recording,
+        "custom": {"augmentation": {"of": clean.id, **drawn}},
+        "type": "MonoCut",
+    }
 
 
 @dataclass(frozen=True)
 class _ShardWork:
     augmenter: Augmenter
     copies: int
+    keep_clean: bool
     store: Path
 
-    def __call__(self, shard: int, rows: Sequence[Row]) -> list[dict[str, Any]]:
-        cuts = []
+    def __call__(self, shard: int, rows: Sequence[Row]) -> tuple[list[Fields], list[Skipped]]:
+        cuts, skipped = [], []
         with open_archive(self.store, shard) as archive:
-            for row in rows:
-                clean = as_cut(row)
-                clean_samples = load_samples(clean)
-                cuts.append(row.fields())
-                for number in range(1, self.copies + 1):
-                    name = _copy_id(row, number)
-                    samples, drawn = self.augmenter(clean_samples, name)
+            for place, row in enumerate(rows):
+                copies: list[Fields] = []
+                try:
+                    clean = None if row.unreadable else load_samples(row)
+                except AudioError as error:
+                    clean = None
+                    skipped.append(Skipped(row.id, str(error.path), error.reason))
+                if clean is not None:
                     # Files are numbered: an id may hold a slash.
-                    path = self.store / f"{shard:03}" / f"{len(cuts)}.flac"
-                    write_flac(path, samples)
-                    copy = _describe_copy(clean, name, path, len(samples), drawn)
-                    if row.features:
-                        copy = with_features(copy, samples, row.features, archive)
-                    cuts.append(copy.to_dict())
-        return cuts
+                    copies += self._copies(row, clean, f"{shard:03}/{place}", archive)
+                cuts += [row.fields(), *copies] if self.keep_clean or not copies else copies
+        return cuts, skipped
+
+    def _copies(
+        self, row: Row, clean: np.ndarray, stem: str, archive: LilcomChunkyWriter
+    ) -> Iterator[Fields]:
+        for number in range(1, self.copies + 1):
+            name, path = _copy_id(row, number), self.store / f"{stem}-{number}.flac"
+            samples, drawn = self.augmenter(clean, name)
+            write_flac(path, samples)
+            copy = _describe_copy(row, name, path, len(samples), drawn)
+            yield with_features(copy, samples, row.features, archive) if row.features else copy
 
 
 def augment_cuts(
@@ -83,6 +90,8 @@ def augment_cuts(
     copies: int,
     seed: int,
     jobs: int | None,
+    keep_clean: bool = True,
+    most_skipped: float = USUAL_MOST_SKIPPED,
 ) -> None:
     ids = {row.id for row in rows}
     for row in rows:
@@ -90,10 +99,11 @@ def augment_cuts(
             raise UserError(f"The cut {row.id} has copies already. Give stage 2's manifest.")
     augmenter = Augmenter(config, seed)
     options = [config.model_dump_json(exclude={"noise", "rir"}), bool(config.rir), copies, seed]
-    stamp = Stamp(out, [*options, *map(file_version, augmenter.files), *audio_sources(rows)])
+    options += [] if keep_clean else ["only the copies"]
+    stamp = Stamp(out, chain(options, map(file_version, augmenter.files), audio_sources(rows)))
     if stamp.is_current():
         return
-    work = _ShardWork(augmenter, copies, stamp.store)
-    with stamp.making(), map_shards(work, rows, jobs=jobs, title="Augmenting") as cuts:
-        write_manifest(out, cuts)
-    log.info("%s: %s clean cuts and %s copies", out, f"{len(rows):,}", f"{len(rows) * copies:,}")
+    work = _ShardWork(augmenter, copies, keep_clean, stamp.store)
+    make_in_shards(work, rows, out, stamp, title="Augmenting", jobs=jobs, most_skipped=most_skipped)
+    clean = f"{len(rows):,} clean cuts and " if keep_clean else ""
+    log.info(f"{out}: {clean}{len(rows) * copies:,} copies")

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
-from lhotse import AudioSource, MonoCut, Recording
+from lhotse import MonoCut
 from lhotse.audio.utils import AudioLoadingError, DurationMismatchError
 
 from kasr_cli.audio.features import compute_features
@@ -13,12 +13,11 @@ from kasr_cli.audio.loading import (
     SAMPLE_RATE,
     AudioError,
     check_length,
-    is_headerless,
     read_channels,
     resample,
 )
 from kasr_cli.corpora.manifest import Row
-from kasr_cli.corpora.pcm import pcm_command, pcm_path
+from kasr_cli.corpora.pcm import pcm_path
 from kasr_cli.errors import UserError
 from kasr_cli.stamps import file_version
 
@@ -35,38 +34,36 @@ def as_cut(row: Row) -> MonoCut:
         raise UserError(f"lhotse cannot read the cut {row.id}: {error}") from None
 
 
-def mono_recording(name: str, path: Path, samples: int) -> Recording:
-    """The manifest's entry for a 16 kHz mono file."""
-    if is_headerless(path):
-        source = AudioSource("command", [0], pcm_command(path, samples))
-    else:
-        source = AudioSource("file", [0], str(path))
-    return Recording(name, [source], SAMPLE_RATE, samples, samples / SAMPLE_RATE)
-
-
-def audio_files(cut: MonoCut) -> list[Path]:
+def audio_files(row: Row) -> list[Path]:
     """Where a cut's audio is. A manifest is data: its commands and URLs are never followed."""
-    if not cut.has_recording:
-        raise UserError(f"The cut {cut.id} has no audio. Give the manifest that stage 1 made.")
+    try:
+        recording = row.fields()["recording"]
+        sources = [(one["type"], one["source"]) for one in recording["sources"]]
+        samples = recording["num_samples"]
+    except (KeyError, TypeError):
+        as_cut(row)
+        raise UserError(
+            f"The cut {row.id} has no audio. Give the manifest that stage 1 made."
+        ) from None
     paths = []
-    for source in cut.recording.sources:
-        if source.type == "command":
-            path = pcm_path(source.source, cut.recording.num_samples)
+    for kind, source in sources:
+        if kind == "command":
+            path = pcm_path(source, samples)
         else:
-            path = Path(source.source) if source.type == "file" else None
+            path = Path(source) if kind == "file" else None
         if path is None:
             raise UserError(
-                f"The audio of the cut {cut.id} is a {source.type} source, and kasr reads files. "
+                f"The audio of the cut {row.id} is a {kind} source, and kasr reads files. "
                 "lhotse's save_audios() writes them."
             )
         paths.append(path)
     return paths
 
 
-def load_samples(cut: MonoCut) -> np.ndarray:
+def load_samples(row: Row) -> np.ndarray:
     """A cut's audio at 16 kHz, exactly as long as the manifest says."""
-    check_length(f"The cut {cut.id}", cut.duration)
-    path, *others = audio_files(cut)
+    check_length(f"The cut {row.id}", row.duration)
+    cut, (path, *others) = as_cut(row), audio_files(row)
     expected = round(cut.duration * SAMPLE_RATE)
     try:
         read = _read_with_lhotse if others or cut.recording.transforms else _read_directly
@@ -100,9 +97,9 @@ def _read_with_lhotse(cut: MonoCut, path: Path) -> np.ndarray:
 def load_features(row: Row, kind: FeatureKind) -> np.ndarray:
     """A cut's stored features if they are of this kind, and otherwise its audio's."""
     check_length(f"The cut {row.id}", row.duration)
-    cut = as_cut(row)
     if row.features is not kind:
-        return compute_features(load_samples(cut), kind)
+        return compute_features(load_samples(row), kind)
+    cut = as_cut(row)
     try:
         return np.asarray(cut.load_features(), dtype=np.float32)
     except (OSError, ValueError, RuntimeError, IndexError) as error:
@@ -116,7 +113,7 @@ def audio_sources(rows: Iterable[Row]) -> Iterator[object]:
     """For a stamp: all that `load_samples` reads for these cuts."""
     for row in rows:
         yield row.line
-        yield from map(file_version, audio_files(as_cut(row)))
+        yield from map(file_version, audio_files(row))
 
 
 def feature_sources(rows: Iterable[Row], kind: FeatureKind) -> Iterator[object]:

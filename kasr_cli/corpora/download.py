@@ -1,21 +1,25 @@
 """Stage 0: fetch a free corpus, resuming a broken transfer, and unpack it safely."""
 
-import gzip
 import shutil
-import tarfile
 import time
-import zlib
 from http import HTTPStatus
 from pathlib import Path
 
 import httpx
 
 from kasr_cli.console import log, progress
+from kasr_cli.corpora.archives import DAMAGE, UnsafeArchive, check_size, unpack
 from kasr_cli.errors import UserError
 from kasr_cli.files import atomic_folder, tentative_folder, write_text
 from kasr_cli.stamps import digest
 
-URLS = {"pansori": "https://www.openslr.org/resources/58/pansori-tedxkr-corpus-1.0.tar.gz"}
+_OPENSLR = "https://www.openslr.org/resources"
+URLS = {
+    "pansori": f"{_OPENSLR}/58/pansori-tedxkr-corpus-1.0.tar.gz",
+    "zeroth": f"{_OPENSLR}/40/zeroth_korean.tar.gz",
+    "musan": f"{_OPENSLR}/17/musan.tar.gz",
+    "rirs_noises": f"{_OPENSLR}/28/rirs_noises.zip",
+}
 # A hash, since a mirror's address may hold a password.
 _MARKER = ".kasr-download"
 _TRIES = 3
@@ -40,16 +44,16 @@ def download(name: str, folder: Path, url: str | None = None) -> None:
         _fetch(url, archive)
         try:
             with atomic_folder(target) as draft:
-                _unpack(archive, draft)
+                unpack(archive, draft)
                 (draft / _MARKER).unlink(missing_ok=True)
                 write_text(draft / _MARKER, source)
-        except tarfile.FilterError as error:
+        except UnsafeArchive as error:
             _discard(archive)
             raise UserError(f"The {name} archive is unsafe, and was deleted: {error}.") from None
-        except (tarfile.TarError, gzip.BadGzipFile, EOFError, zlib.error):
+        except DAMAGE:
             _discard(archive)
             raise UserError(
-                f"What came for {name} is not a whole .tar.gz archive, and was deleted. "
+                f"What came for {name} is not a whole .tar.gz or .zip archive, and was deleted. "
                 "Run the command again, or give a mirror with --url."
             ) from None
     _discard(archive)
@@ -103,6 +107,8 @@ def _fetch_rest(url: str, archive: Path) -> None:
         if response.status_code != HTTPStatus.PARTIAL_CONTENT:
             have = 0
         length = response.headers.get("Content-Length")
+        room = have + shutil.disk_usage(archive.parent).free
+        check_size(have + int(length or 0), "The archive", room, archive.parent)
         with (
             archive.open("ab" if have else "wb") as file,
             progress("Downloading", have + int(length) if length else None, have) as advance,
@@ -114,23 +120,4 @@ def _fetch_rest(url: str, archive: Path) -> None:
             for block in response.iter_raw():
                 file.write(block)
                 advance(len(block))
-
-
-def _unpack(archive: Path, folder: Path) -> None:
-    room = shutil.disk_usage(folder).free
-
-    def checked(member: tarfile.TarInfo, destination: str) -> tarfile.TarInfo | None:
-        nonlocal room
-        # Corpora need no links, and links are how the standard filter has been escaped.
-        if not (member.isfile() or member.isdir()):
-            raise tarfile.SpecialFileError(member)
-        room -= member.size
-        if room < 0:
-            raise UserError(f"The disk of {folder.parent} is too full to unpack {archive.name}.")
-        return tarfile.data_filter(member, destination)
-
-    with gzip.open(archive) as stream, tarfile.open(fileobj=stream, mode="r|") as tar:
-        tar.extractall(folder, filter=checked)
-        # gzip checks its sum only at the very end, which tar stops short of.
-        while stream.read(1 << 20):
-            pass
+                check_size(file.tell(), "The archive", room, archive.parent)

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from kasr_cli.corpora.places import Finder
 from kasr_cli.corpora.utterance import Skipped, Splits, Utterance
 from kasr_cli.errors import UserError
-from kasr_cli.files import expand_home
 from kasr_cli.text.tables import read_table
 
 
@@ -44,26 +44,28 @@ def _read_folder(folder: Path, run_commands: bool) -> Iterator[Utterance | Skipp
 
     for name, text in texts.items():
         place = f"{folder / 'text'}:{text.line}"
+        speaker = (speakers[name].value or None) if name in speakers else None
         if name not in segments:
-            yield Skipped(name, place, f"{listing.name} has no line for it")
+            yield Skipped(name, place, f"{listing.name} has no line for it", text.value, speaker)
         elif (segment := segments[name]).recording not in audio:
-            yield Skipped(name, place, f"wav.scp has no line for {segment.recording}")
+            yield Skipped(name, place, "wav.scp lacks its recording", text.value, speaker)
         else:
-            speaker = speakers[name].value if name in speakers else None
-            yield Utterance(name, audio[segment.recording], text.value, speaker or None, *segment)
+            yield Utterance(name, audio[segment.recording], text.value, speaker, *segment)
     for name in segments:
         if name not in texts:
             yield Skipped(name, str(listing), "it has no transcript")
 
 
 def _read_audio(table: Path, run_commands: bool) -> dict[str, Path | str]:
+    # Kaldi takes a relative path from where it runs, usually two levels above a data folder.
+    finder = Finder(*table.parents[:3], Path.cwd())
     audio: dict[str, Path | str] = {}
     for name, entry in read_table(table).items():
         place = f"{table}:{entry.line}"
         if not entry.value:
             raise UserError(f"{place}: this line should be `id path`.")
         if not entry.value.endswith("|"):
-            audio[name] = _locate(entry.value, table.parent, place)
+            audio[name] = finder.find(entry.value, place)
         elif run_commands:
             audio[name] = entry.value.removesuffix("|")
         else:
@@ -71,20 +73,6 @@ def _read_audio(table: Path, run_commands: bool) -> dict[str, Path | str]:
                 f"{place}: this is a shell command. If you trust the file, give --run-commands."
             )
     return audio
-
-
-def _locate(written: str, folder: Path, place: str) -> Path:
-    """Kaldi takes a relative path from where it runs, usually two levels above a data folder."""
-    path = expand_home(Path(written.strip('"').replace("\\", "/")))
-    if path.is_absolute():
-        return path
-    bases = (folder, folder.parent, folder.parent.parent, Path.cwd())
-    found = {(base / path).resolve(): base / path for base in bases if (base / path).is_file()}
-    if len(found) > 1:
-        raise UserError(
-            f"{place}: {written} could be {' or '.join(map(str, found))}. Write the full path."
-        )
-    return next(iter(found.values()), folder / path)
 
 
 def _read_segments(table: Path) -> dict[str, _Segment]:

@@ -6,9 +6,10 @@ import unicodedata
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
-from dataclasses import dataclass
+from functools import partial
+from operator import itemgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from kasr_cli.audio.kinds import FeatureKind
 from kasr_cli.errors import UserError
@@ -17,12 +18,14 @@ from kasr_cli.files import atomic_file
 MANIFEST_ENDINGS = (".jsonl.gz", ".jsonl")
 MADE_BY_PREPARE = "Stage 1 makes it: kasr prepare CORPUS SOURCE OUT"
 MADE_BY_FEATURES = "Stage 2 makes it: kasr features CUTS OUT_CUTS"
+UNREADABLE = "unreadable"  # a key of a cut's `custom`
+_MOST_LINE_BYTES = 16 << 20
 
 _KIND_OF_FEATURES = {(kind.lhotse_name, kind.size, 0.01, 16_000): kind for kind in FeatureKind}
+_DESCRIBE_FEATURES = itemgetter("type", "num_features", "frame_shift", "sampling_rate")
 
 
-@dataclass(frozen=True, slots=True)
-class Row:
+class Row(NamedTuple):
     """One cut. It stays a line of JSON until it is needed, which keeps a large index small."""
 
     id: str
@@ -30,6 +33,9 @@ class Row:
     text: str | None
     speaker: str | None
     features: FeatureKind | None
+    storage_key: str | None
+    unreadable: str | None
+    """Why a moment of silence stands in for its audio."""
     line: bytes
 
     def fields(self) -> dict[str, Any]:
@@ -48,8 +54,7 @@ def check_manifest_name(path: Path) -> None:
 def _feature_kind(stored: dict[str, Any] | None) -> FeatureKind | None:
     if stored is None:
         return None
-    keys = ("type", "num_features", "frame_shift", "sampling_rate")
-    return _KIND_OF_FEATURES.get(tuple(stored[key] for key in keys))
+    return _KIND_OF_FEATURES.get(_DESCRIBE_FEATURES(stored))
 
 
 def _parse(line: bytes, place: str) -> Row:
@@ -68,6 +73,8 @@ def _parse(line: bytes, place: str) -> Row:
             text=" ".join(texts) if texts else None,
             speaker=spoken[0].get("speaker") if spoken else None,
             features=_feature_kind(cut.get("features")),
+            storage_key=(cut.get("features") or {}).get("storage_key"),
+            unreadable=(cut.get("custom") or {}).get(UNREADABLE),
             line=line,
         )
     except (ValueError, KeyError, TypeError, AttributeError):
@@ -83,7 +90,9 @@ def read_manifest(path: Path, if_missing: str = MADE_BY_PREPARE) -> list[Row]:
     check_manifest_name(path)
     rows: dict[str, Row] = {}
     for number, line in enumerate(_lines(path), start=1):
-        if line.strip():
+        if len(line) > _MOST_LINE_BYTES:
+            raise UserError(f"{path}:{number}: over the limit of 16 MB. Put one cut on each line.")
+        if not line.isspace():
             row = _parse(line, f"{path}:{number}")
             if rows.setdefault(row.id, row) is not row:
                 raise UserError(f"{path}:{number}: the id {row.id} occurs twice. Rename one.")
@@ -95,7 +104,7 @@ def read_manifest(path: Path, if_missing: str = MADE_BY_PREPARE) -> list[Row]:
 def _lines(path: Path) -> Iterator[bytes]:
     try:
         with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
-            yield from file
+            yield from iter(partial(file.readline, _MOST_LINE_BYTES + 1), b"")
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise UserError(f"{path} is damaged or cut off. Run the stage that makes it.") from None
 
@@ -110,13 +119,20 @@ def transcripts(rows: Iterable[Row], origin: Path) -> dict[str, str]:
     return texts
 
 
+def as_line(value: object) -> bytes:
+    """In ASCII, since lhotse opens manifests in the locale's encoding."""
+    return json.dumps(value).encode() + b"\n"
+
+
 def write_manifest(path: Path, cuts: Iterable[dict[str, Any]]) -> None:
+    write_lines(path, map(as_line, cuts))
+
+
+def write_lines(path: Path, lines: Iterable[bytes]) -> None:
     """The same cuts give the same bytes: the gzip header gets neither a name nor a time."""
     with (
         atomic_file(path) as draft,
         draft.open("wb") as raw,
         gzip.GzipFile("", "wb", 6, raw, 0) if path.suffix == ".gz" else nullcontext(raw) as file,
     ):
-        for cut in cuts:
-            # ASCII, since lhotse opens manifests in the locale's encoding.
-            file.write(json.dumps(cut).encode() + b"\n")
+        file.writelines(lines)

@@ -2,17 +2,16 @@
 
 from pathlib import Path
 
-from kasr_cli.corpora.utterance import Skipped, Splits, Utterance
+from kasr_cli.corpora.talks import read_talk
+from kasr_cli.corpora.utterance import Splits
 from kasr_cli.errors import UserError
 from kasr_cli.files import files_under
-from kasr_cli.text.tables import read_table
 
 # The corpus has no split of its own. This one is by speaker.
 _HELD_OUT = {
     **dict.fromkeys(("6rmA6riw7LC9", "6rmA7IKw7ZWY", "7J207ZiE7KCV"), "dev"),
     **dict.fromkeys(("67CV7Z2s7KeE", "6rmA7KCV7ZiE", "7J207ISg7ZWY", "7KCV6rSR7ZmU"), "test"),
 }
-_ENDINGS = (".flac", ".opus", ".wav")
 
 
 def read_pansori(root: Path) -> Splits:
@@ -25,15 +24,5 @@ def read_pansori(root: Path) -> Splits:
     splits: Splits = {}
     for table in tables:
         speaker = table.parent.parent.name
-        items = splits.setdefault(_HELD_OUT.get(speaker, "train"), [])
-        # Where a talk has several formats, the first of the endings wins.
-        audio = {
-            path.stem: path
-            for ending in reversed(_ENDINGS)
-            for path in sorted(table.parent.glob(f"[!.]*{ending}"))
-        }
-        for name, entry in read_table(table).items():
-            path = audio.pop(name, table.parent / f"{name}{_ENDINGS[0]}")
-            items.append(Utterance(name, path, entry.value, speaker))
-        items += [Skipped(name, str(path), "it has no transcript") for name, path in audio.items()]
+        splits.setdefault(_HELD_OUT.get(speaker, "train"), []).extend(read_talk(table, speaker))
     return splits

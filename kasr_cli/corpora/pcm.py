@@ -11,6 +11,8 @@ from pathlib import Path
 
 from kasr_cli.audio.loading import SAMPLE_RATE
 
+_ESCAPES = [f"\\{byte:o}" for byte in range(256)]
+
 
 def _command_start(samples: int) -> str:
     size = 2 * samples
@@ -19,7 +21,7 @@ def _command_start(samples: int) -> str:
         *(b"RIFF", 36 + size, b"WAVEfmt ", 16, 1, 1, SAMPLE_RATE, 2 * SAMPLE_RATE, 2, 16),
         *(b"data", size),
     )
-    escaped = "".join(f"\\{byte:o}" for byte in header)
+    escaped = "".join(map(_ESCAPES.__getitem__, header))
     return f"printf '{escaped}'; head -c {size} "
 
 
@@ -32,5 +34,6 @@ def pcm_path(command: str, samples: int) -> Path | None:
     start = _command_start(samples)
     if not command.startswith(start):
         return None
-    words = shlex.split(command.removeprefix(start))
+    rest = command.removeprefix(start)
+    words = [rest] if shlex.quote(rest) == rest else shlex.split(rest)  # which is slow
     return Path(words[0]) if len(words) == 1 else None

@@ -1,39 +1,38 @@
 """Stage 1: the one path from any reader's utterances to manifests."""
 
-import subprocess
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from functools import partial
 from pathlib import Path
-from tempfile import NamedTemporaryFile
-
-from lhotse import MonoCut, Recording, SupervisionSegment
+from typing import NamedTuple
 
 from kasr_cli.audio.features import HOP
-from kasr_cli.audio.loading import (
-    MAX_UTTERANCE_SECONDS,
-    SAMPLE_RATE,
-    AudioError,
-    load_audio,
-    probe,
-    write_flac,
-)
+from kasr_cli.audio.loading import MAX_UTTERANCE_SECONDS, SAMPLE_RATE
 from kasr_cli.console import log
-from kasr_cli.corpora.cuts import mono_recording
+from kasr_cli.corpora.intake import Audio, take_in
+from kasr_cli.corpora.layout import Fields, mono_cut, mono_recording, stand_in
 from kasr_cli.corpora.manifest import write_manifest
+from kasr_cli.corpora.skips import check_share, listing, summary
 from kasr_cli.corpora.utterance import Skipped, Splits, Utterance
 from kasr_cli.errors import UserError
 from kasr_cli.files import write_text
-from kasr_cli.parallel import map_shards
 from kasr_cli.stamps import Stamp, file_version
-from kasr_cli.text.normalize import normalize
+from kasr_cli.text.normalize import MAX_CHARACTERS, normalize
 
 # As in Kaldi, a segment may end this long after its recording.
 _TOLERATED_OVERSHOOT = 0.5
+_HELD_OUT = ("dev", "valid", "test", "eval")
 
 
-def prepare_splits(splits: Splits, out: Path, jobs: int | None) -> None:
+class _Usable(NamedTuple):
+    utterance: Utterance
+    text: str
+    audio: Audio
+    first: int
+    samples: int
+
+
+def prepare_splits(splits: Splits, out: Path, jobs: int | None, most_skipped: float) -> None:
     """Write `cuts_<split>.jsonl.gz` and `skipped_<split>.txt`: for every split, or for none."""
     finished = []
     with ExitStack() as stack:
@@ -43,14 +42,22 @@ def prepare_splits(splits: Splits, out: Path, jobs: int | None) -> None:
             stamp = Stamp(manifest, _inputs(items), report)
             if not stamp.is_current():
                 stack.enter_context(stamp.making())
-                finished.append((manifest, report, *_sort_out(split, items, stamp.store, jobs)))
-        for manifest, report, cuts, skipped in finished:
-            write_text(report, "".join(f"{s.id} {s.source}: {s.reason}\n" for s in skipped))
-            write_manifest(manifest, (cut.to_dict() for cut in cuts))
-            hours = sum(cut.duration for cut in cuts) / 3600
-            log.info("%s: %s utterances, %.2f h", manifest, f"{len(cuts):,}", hours)
-            if skipped:
-                log.warning("%s The list is in %s.", _summarise(skipped), report)
+                outcomes = _sort_out(split, items, stamp.store, jobs)
+                finished.append((split, manifest, report, stamp.store, outcomes))
+        skipped = [one for *_, outcomes in finished for one in outcomes if isinstance(one, Skipped)]
+        check_share(skipped, sum(map(len, splits.values())), most_skipped, "Is the corpus whole?")
+        for parts in finished:
+            _write(*parts)
+    if others := [path for path in out.glob("cuts_*.jsonl.gz") if _split_of(path) not in splits]:
+        log.info("From an earlier run, and left as it is: %s", ", ".join(map(str, sorted(others))))
+
+
+def _split_of(manifest: Path) -> str:
+    return manifest.name.removeprefix("cuts_").removesuffix(".jsonl.gz")
+
+
+def _is_held_out(split: str) -> bool:
+    return split.lower().startswith(_HELD_OUT)
 
 
 def _inputs(items: Sequence[Utterance | Skipped]) -> Iterator[object]:
@@ -69,96 +76,72 @@ def _check_unique(split: str, items: Sequence[Utterance | Skipped]) -> None:
             )
 
 
-def _summarise(skipped: Sequence[Skipped]) -> str:
-    first = skipped[0]
-    count = "1 utterance," if len(skipped) == 1 else f"{len(skipped):,} utterances, the first being"
-    return f"Skipped {count} {first.id} ({first.source}: {first.reason})."
-
-
 def _sort_out(
     split: str, items: Sequence[Utterance | Skipped], store: Path, jobs: int | None
-) -> tuple[list[MonoCut], list[Skipped]]:
+) -> list[_Usable | Skipped]:
     sources = {i.recording or i.id: i.audio for i in items if isinstance(i, Utterance)}
-    work = partial(_describe_shard, store)
-    with map_shards(work, list(sources.items()), jobs=jobs, title=f"Reading {split}") as results:
-        recordings = dict(zip(sources, results, strict=True))
+    audio = take_in(sources, store, jobs, f"Reading {split}")
     # An evaluation set keeps its empty references: words heard there are insertions.
-    keep_empty = split.startswith(("dev", "valid", "test", "eval"))
+    keep_empty = _is_held_out(split)
     outcomes = [
         item
         if isinstance(item, Skipped)
-        else _make_cut(item, recordings[item.recording or item.id], keep_empty)
+        else _check(item, audio[item.recording or item.id], keep_empty)
         for item in items
     ]
-    cuts = [outcome for outcome in outcomes if isinstance(outcome, MonoCut)]
     skipped = [outcome for outcome in outcomes if isinstance(outcome, Skipped)]
-    if not cuts:
-        detail = _summarise(skipped) if skipped else "Its transcript files are empty."
+    if len(skipped) == len(outcomes):
+        detail = f"Skipped {summary(skipped)}" if skipped else "Its transcript files are empty."
         raise UserError(f"The {split} split has no usable utterance. {detail}")
-    return cuts, skipped
+    return outcomes
 
 
-def _describe_shard(
-    store: Path, shard: int, sources: Sequence[tuple[str, Path | str]]
-) -> list[Recording | AudioError]:
-    results: list[Recording | AudioError] = []
-    for index, (name, audio) in enumerate(sources):
-        try:
-            results.append(_describe(name, audio, store / f"{shard:03}" / f"{index}.flac"))
-        except AudioError as error:
-            results.append(error)
-    return results
+def _check(utterance: Utterance, audio: Audio | str, keep_empty: bool) -> _Usable | Skipped:
+    def skip(reason: str, text: str | None) -> Skipped:
+        return Skipped(utterance.id, str(utterance.audio), reason, text, utterance.speaker)
 
-
-def _describe(name: str, audio: Path | str, converted: Path) -> Recording:
-    """A seekable 16 kHz mono file stays where it is. Anything else is converted, once."""
-    if isinstance(audio, Path):
-        info = probe(audio)
-        if (info.rate, info.channels) == (SAMPLE_RATE, 1) and info.seekable:
-            return mono_recording(name, audio, info.frames)
-        samples = load_audio(audio)
-    else:
-        with NamedTemporaryFile() as output:
-            run = subprocess.run(
-                audio, shell=True, stdin=subprocess.DEVNULL, stdout=output, stderr=subprocess.PIPE
-            )
-            if run.returncode:
-                said = " ".join(run.stderr.decode(errors="replace").split())[-200:]
-                raise AudioError(audio, f"the command failed with status {run.returncode}: {said}")
-            try:
-                samples = load_audio(Path(output.name))
-            except AudioError as error:
-                raise AudioError(audio, error.reason) from None
-    write_flac(converted, samples)
-    return mono_recording(name, converted, len(samples))
-
-
-def _make_cut(
-    utterance: Utterance, recording: Recording | AudioError, keep_empty: bool
-) -> MonoCut | Skipped:
-    skip = partial(Skipped, utterance.id, str(utterance.audio))
-    if isinstance(recording, AudioError):
-        return skip(recording.reason)
+    if len(utterance.text) > MAX_CHARACTERS:
+        return skip(f"the transcript is over the limit of {MAX_CHARACTERS:,} characters", None)
     text = normalize(utterance.text)
+    if isinstance(audio, str):
+        return skip(audio, text)
     if not text and not keep_empty:
-        return skip("the transcript is empty")
-    end = recording.duration if utterance.end is None else utterance.end
-    if end > recording.duration + _TOLERATED_OVERSHOOT:
-        return skip(f"the segment ends at {end:g} s, and the audio at {recording.duration:g} s")
+        return skip("the transcript is empty", text)
+    whole = audio.samples / SAMPLE_RATE
+    end = whole if utterance.end is None else utterance.end
+    if end > whole + _TOLERATED_OVERSHOOT:
+        return skip(f"the segment ends at {end:g} s, and the audio at {whole:g} s", text)
     first = round(utterance.start * SAMPLE_RATE)
-    samples = min(round(end * SAMPLE_RATE), recording.num_samples) - first
-    duration = samples / SAMPLE_RATE
+    samples = min(round(end * SAMPLE_RATE), audio.samples) - first
     if samples < HOP:
-        return skip("the audio is shorter than 10 ms")
-    if duration > MAX_UTTERANCE_SECONDS:
-        return skip(f"it lasts {duration:.0f} s, over the limit of {MAX_UTTERANCE_SECONDS} s")
-    supervision = SupervisionSegment(
-        id=utterance.id,
-        recording_id=recording.id,
-        start=0,
-        duration=duration,
-        text=text,
-        language="Korean",
-        speaker=utterance.speaker,
-    )
-    return MonoCut(utterance.id, first / SAMPLE_RATE, duration, 0, [supervision], None, recording)
+        return skip("the audio is shorter than 10 ms", text)
+    if (duration := samples / SAMPLE_RATE) > MAX_UTTERANCE_SECONDS:
+        return skip(f"it lasts {duration:.0f} s, over the limit of {MAX_UTTERANCE_SECONDS} s", text)
+    return _Usable(utterance, text, audio, first, samples)
+
+
+def _cuts(outcomes: Sequence[_Usable | Skipped], held_out: bool, store: Path) -> Iterator[Fields]:
+    for one in outcomes:
+        if isinstance(one, _Usable):
+            said, audio = one.utterance, one.audio
+            path = audio.converted or said.audio
+            assert isinstance(path, Path)
+            recording = mono_recording(said.recording or said.id, path, audio.samples)
+            times = one.first / SAMPLE_RATE, one.samples / SAMPLE_RATE
+            yield mono_cut(said.id, recording, *times, one.text, said.speaker)
+        elif held_out and one.text is not None:
+            yield stand_in(one.id, normalize(one.text), one.speaker, one.reason, store)
+
+
+def _write(
+    split: str, manifest: Path, report: Path, store: Path, outcomes: Sequence[_Usable | Skipped]
+) -> None:
+    skipped = [one for one in outcomes if isinstance(one, Skipped)]
+    write_text(report, listing(skipped))
+    write_manifest(manifest, _cuts(outcomes, _is_held_out(split), store))
+    hours = sum(one.samples for one in outcomes if isinstance(one, _Usable)) / SAMPLE_RATE / 3600
+    log.info(f"{manifest}: {len(outcomes) - len(skipped):,} utterances, {hours:.2f} h")
+    if skipped:
+        log.warning("Skipped %s The list is in %s.", summary(skipped), report)
+    if _is_held_out(split) and (kept := sum(one.text is not None for one in skipped)):
+        log.warning(f"Of those, {kept:,} with a transcript stay in {split}, to count as deleted.")

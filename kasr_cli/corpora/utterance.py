@@ -22,6 +22,9 @@ class Skipped:
     id: str
     source: str
     reason: str
+    text: str | None = None
+    """Its transcript, if only the audio is at fault."""
+    speaker: str | None = None
 
 
 Splits = dict[str, list[Utterance | Skipped]]

@@ -1,7 +1,7 @@
 """What the training loop needs to teach a G2P model."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +16,8 @@ from kasr_cli.g2p.converter import Converter
 from kasr_cli.g2p.rates import error_rates
 from kasr_cli.g2p.table import Table
 from kasr_cli.seeds import generator
+from kasr_cli.training.journal import Measure
+from kasr_cli.training.sampler import lap_order
 
 # This many batches are sorted by their phones' count together, to spare padding.
 _BATCHES_A_POOL = 4
@@ -71,7 +73,7 @@ def token_losses(scores: Tensor, batch: Batch, smoothing: float) -> Tensor:
 class G2pCourse:
     """An epoch has `size` lessons, so unlabeled words bring variety and no extra steps."""
 
-    measure = "WER"
+    measure = Measure("WER")
 
     def __init__(
         self,
@@ -82,19 +84,12 @@ class G2pCourse:
         dev: Table,
     ) -> None:
         self._model, self._settings, self._lessons = model, settings, lessons
-        self._size, self._dev = size, dev
-
-    def _drawn(self, epoch: int) -> np.ndarray:
-        """The epoch's stretch of an endless run of shuffles."""
-        count, seed = len(self._lessons), self._settings.seed
-        first, start = divmod((epoch - 1) * self._size, count)
-        laps = range(first, first + (start + self._size - 1) // count + 1)
-        order = np.concatenate([generator(seed, "lap", lap).permutation(count) for lap in laps])
-        return order[start : start + self._size]
+        self._size, self._dev, self._device = size, dev, next(model.parameters()).device
 
     def begin_epoch(self, number: int) -> int:
         by_length, batches = defaultdict(list), []
-        for at in self._drawn(number):
+        start, seed = (number - 1) * self._size, self._settings.seed
+        for at in lap_order(len(self._lessons), start, self._size, seed, "lap"):
             by_length[len(self._lessons[at].word)].append(self._lessons[at])
         size = self._settings.batch_words
         for group in by_length.values():
@@ -108,9 +103,11 @@ class G2pCourse:
         self._usual_tokens = tokens / len(batches)
         return len(batches)
 
-    def batches(self, start: int) -> Iterator[Batch]:
-        device = next(self._model.parameters()).device
-        return (collate(lessons, device) for lessons in self._batches[start:])
+    def batches(self, start: int) -> Generator[list[Batch], None, None]:
+        return ([collate(lessons, self._device)] for lessons in self._batches[start:])
+
+    def one_by_one(self, number: int) -> Iterator[Batch]:
+        return (collate([lesson], self._device) for lesson in self._batches[number])
 
     def loss(self, batch: Batch, step: int) -> Tensor:
         scores = self._model(batch.letters, batch.cues)

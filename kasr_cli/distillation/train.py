@@ -25,6 +25,7 @@ from kasr_cli.seeds import seed_of
 from kasr_cli.stamps import digest
 from kasr_cli.training.experiment import Experiment
 from kasr_cli.training.loop import Trainer
+from kasr_cli.training.team import Team
 
 
 def train(config: G2pConfig, folder: Path, train_table: Path, dev_table: Path) -> None:
@@ -121,7 +122,7 @@ def _run(
         model = G2pModel(config.model, symbols).to(device)
         parameters = sum(weights.numel() for weights in model.parameters())
         course = G2pCourse(model, settings, lessons, epoch_size, dev)
-        trainer = Trainer(model, settings, course, experiment)
+        trainer = Trainer(model, settings, course, experiment, Team(device))
         if not trainer.finished:
             experiment.record(config, inputs)
             log.info(f"{parameters:,} parameters; {len(lessons):,} pronunciations")

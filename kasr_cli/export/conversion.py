@@ -72,6 +72,7 @@ def quantize(path: Path) -> None:
             # With all eight bits, sums overflow on x86 processors that lack VNNI.
             reduce_range=True,
             weight_type=QuantType.QInt8,
+            extra_options={"EnableSubgraph": True},  # for LSTMP's loop
         )
     # This level brings in onnxruntime's own operators, as the int8 LSTM has already.
     _simplify(path, _Level.ORT_ENABLE_EXTENDED)

@@ -18,7 +18,6 @@ from kasr_cli.models.backend import TorchNetwork
 from kasr_cli.models.folder import load_model
 from kasr_cli.runtime.export_folder import DESCRIPTION, EXPORT_FILES, ExportDescription, ExportKind
 from kasr_cli.runtime.onnx_network import OnnxNetwork
-from kasr_cli.search.interface import Heads
 
 # Of `parity.mismatch`. Float differs by rounding alone, and a sound int8 model by a few percent.
 _FLOAT_LIMIT, _INT8_LIMIT = 1e-3, 0.2
@@ -36,10 +35,12 @@ def export_model(
         parameters=model.parameter_count,
         frame_ms=model.config.frame_ms,
         chunk_ms=chunk_ms,
+        topology=model.config.topology,
+        delay_ms=model.config.delay_ms,
     )
     reference = TorchNetwork(model)
     if kind is not ExportKind.STREAMING_TRANSDUCER:
-        reference.heads = Heads(ctc=reference.heads.ctc)
+        reference.heads = reference.heads._replace(transducer=None, attention=None)
     expected = list(parity.outputs(reference, chunk_ms))
 
     if int8 and model.config.pretrained:

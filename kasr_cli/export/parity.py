@@ -16,7 +16,7 @@ _STREAMED_CHUNKS = 30
 
 def _scores(network: Network, frames: np.ndarray) -> np.ndarray:
     """Log-probabilities, [frames, units]. A Transducer is led through a fixed text."""
-    ctc, transducer, _ = network.heads
+    ctc, transducer = network.heads.ctc, network.heads.transducer
     if not transducer:
         assert ctc
         return ctc(frames)

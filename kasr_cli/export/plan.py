@@ -6,6 +6,7 @@ from kasr_cli.audio.kinds import FeatureKind
 from kasr_cli.errors import UserError
 from kasr_cli.models.config import AttentionConfig, ModelConfig, TransducerConfig
 from kasr_cli.models.description import Description
+from kasr_cli.models.encoder_config import ConformerConfig
 from kasr_cli.runtime.export_folder import ExportKind
 from kasr_cli.runtime.network import check_chunk_ms
 
@@ -49,7 +50,8 @@ def exportable_head(description: Description) -> str:
 
 def _why_no_stream(config: ModelConfig, offline: bool) -> str:
     reasons = ["--offline is given"] if offline else config.encoder_needs_future
-    if not reasons and config.encoder.positions == "absolute":
+    encoder = config.encoder
+    if not reasons and isinstance(encoder, ConformerConfig) and encoder.positions == "absolute":
         return "sherpa-onnx would count its absolute positions on past all that it was trained on"
     return ", and ".join(reasons)
 

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from kasr_cli.errors import UserError
-from kasr_cli.files import numbered_lines
+from kasr_cli.files import filled_lines, read_lines
+from kasr_cli.text.sheets import read_pairs
 
 Pronunciation = tuple[str, ...]
 Table = dict[str, list[Pronunciation]]
@@ -44,10 +45,18 @@ def _parse(line: str, place: str) -> tuple[str, list[Pronunciation]]:
     return _VARIANT_NUMBER.sub("", word), said
 
 
+def _lines(path: Path) -> Iterator[tuple[int, str]]:
+    """A spreadsheet's rows become lines with a tab."""
+    lines = read_lines(path)
+    if (records := read_pairs(path, lines, ("word", "pronunciation"))) is None:
+        return filled_lines(lines)
+    return ((number, f"{row['word']}\t{row['pronunciation']}") for number, row in records)
+
+
 def table_rows(path: Path) -> Iterator[tuple[str, str, Pronunciation]]:
     """The place in the file, the word and one pronunciation."""
     is_empty = True
-    for number, line in numbered_lines(path):
+    for number, line in _lines(path):
         if line := _COMMENT.sub("", unicodedata.normalize("NFC", line)).strip():
             place, is_empty = f"{path}:{number}", False
             word, said = _parse(line, place)

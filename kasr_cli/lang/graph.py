@@ -14,9 +14,16 @@ from kasr_cli.files import atomic_folder, write_text
 from kasr_cli.g2p.spelling import HANGUL_WORD
 from kasr_cli.lang import graph_folder, phones
 from kasr_cli.lang.arpa import END, START, NgramModel
-from kasr_cli.lang.folder import load_units, write_symbols
-from kasr_cli.lang.graph_folder import DESCRIPTION, ENTRIES, FORMAT, GRAPH, read_graph_description
-from kasr_cli.lang.kinds import TokenKind, UnitKind
+from kasr_cli.lang.folder import TOKENS, load_units, write_symbols
+from kasr_cli.lang.graph_folder import (
+    DESCRIPTION,
+    ENTRIES,
+    FORMAT,
+    GRAPH,
+    GRAPH_FILES,
+    read_graph_description,
+)
+from kasr_cli.lang.kinds import TokenKind, Topology, UnitKind
 from kasr_cli.lang.lexicon import pronounce_words
 from kasr_cli.lang.transducers import (
     BACKOFF,
@@ -24,11 +31,13 @@ from kasr_cli.lang.transducers import (
     Entry,
     ctc_fst,
     disambiguated,
+    hybrid_fst,
     juncture_fst,
     lexicon_fst,
     written_parts,
 )
 from kasr_cli.lang.units import WORD_START, label_text
+from kasr_cli.stamps import Stamp, content_hash
 from kasr_cli.text.tables import read_table
 
 MOST_NGRAMS = 2_000_000
@@ -71,7 +80,21 @@ def _grammar(model: NgramModel, folder: Path) -> kaldifst.StdVectorFst:
     return kaldifst.compile(text)
 
 
-def make_graph(lang: Path, lm: Path, out: Path) -> None:
+def make_graph(lang: Path, lm: Path, out: Path, topology: Topology = Topology.CTC) -> None:
+    main, *others = (out / name for name in GRAPH_FILES)
+    sources = map(content_hash, [lang / TOKENS, lang / phones.LEXICON, lm])
+    stamp = Stamp(main, [topology.value, *sources], *others)
+    if stamp.is_current():
+        return
+    names = {path.name for path in out.iterdir()} if out.exists() else set()
+    own = {*GRAPH_FILES, f".{DESCRIPTION}.stamp"} if DESCRIPTION in names else set()
+    if strange := sorted(names - own):
+        raise UserError(f"{out} holds {strange[0]}, which would be lost. Name another folder.")
+    with stamp.making():
+        _build(lang, lm, out, topology)
+
+
+def _build(lang: Path, lm: Path, out: Path, topology: Topology) -> None:
     units = load_units(lang)
     if units.kind is not UnitKind.PHONE:
         raise UserError(
@@ -95,11 +118,14 @@ def make_graph(lang: Path, lm: Path, out: Path) -> None:
         graph = kaldifst.compose(lexicon, _grammar(model, draft))
         kaldifst.determinize_star(graph, use_log=False)
         kaldifst.minimize_encoded(graph)
-        for outer in (juncture_fst(ids, len(units)), ctc_fst(len(units))):
+        frames_fst = hybrid_fst if topology is Topology.HYBRID else ctc_fst
+        for outer in (juncture_fst(ids, len(units)), frames_fst(len(units))):
             graph = kaldifst.compose(outer, graph)
         if not graph.write(str(draft / GRAPH)):
             raise UserError(f"{out / GRAPH} could not be written. Is the disk full?")
-        write_text(draft / DESCRIPTION, f"format: {FORMAT}\nentries: {kind}\n")
+        write_text(
+            draft / DESCRIPTION, f"format: {FORMAT}\nentries: {kind}\ntopology: {topology}\n"
+        )
     size = (out / GRAPH).stat().st_size / 1e6
     log.info(
         f"{out}: {len(names) - 4:,} {kind} entries, {graph.num_states:,} states, {size:.0f} MB"

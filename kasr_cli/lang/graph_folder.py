@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Literal
 
 from kasr_cli.errors import UserError
+from kasr_cli.lang.kinds import Topology
 from kasr_cli.settings import Settings, load_description
 
 FORMAT = 1
@@ -14,6 +15,7 @@ GRAPH_FILES = (DESCRIPTION, GRAPH, ENTRIES, LEXICON)
 class GraphDescription(Settings):
     format: int = FORMAT
     entries: Literal["syllable", "word"]
+    topology: Topology = Topology.CTC
 
 
 def read_graph_description(folder: Path) -> GraphDescription:

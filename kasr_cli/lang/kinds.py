@@ -17,6 +17,13 @@ class UnitKind(StrEnum):
         return TokenKind.SYLLABLE if self is UnitKind.PHONE else TokenKind(self)
 
 
+class Topology(StrEnum):
+    """How frames spell units: with blanks between them, or each held for as long as it lasts."""
+
+    CTC = "ctc"
+    HYBRID = "hybrid"
+
+
 class TokenKind(StrEnum):
     """What a language model counts."""
 

@@ -15,7 +15,7 @@ from kasr_cli.g2p.consonants import SPOKEN_CODA, Juncture, outcomes
 from kasr_cli.g2p.korean import spoken_vowel
 from kasr_cli.g2p.notation import as_phones
 from kasr_cli.g2p.syllables import CODAS, ONSETS, SILENT, VOWELS, Syllable, split
-from kasr_cli.lang.units import BLANK_ID, UNKNOWN_ID, WORD_START
+from kasr_cli.lang.units import BLANK_ID, SILENCE_ID, UNKNOWN_ID, WORD_START
 
 Entry = tuple[str, tuple[str, ...]]
 Ids = Mapping[str, int]
@@ -119,3 +119,21 @@ def ctc_fst(units: int) -> kaldifst.StdVectorFst:
     for last, unit in product(states, states):
         fst.path(last, unit, [unit + 1], EPSILON if unit in (last, BLANK_ID) else unit)
     return fst.finish(states)
+
+
+def hybrid_fst(units: int) -> kaldifst.StdVectorFst:
+    """The same without a blank: each phone has a self-loop, and silence may surround any word."""
+    fst = _Builder()
+    after_phone, ended = fst.state(), fst.state()
+    for unit in range(SILENCE_ID + 1, units):
+        held = fst.state()
+        for before in (0, after_phone):
+            fst.path(before, held, [unit + 1], unit)
+        fst.path(held, held, [unit + 1], EPSILON)
+        fst.path(held, after_phone, [], EPSILON)
+    fst.path(after_phone, 0, [], SILENCE_ID)  # the space, which takes no frame
+    fst.path(after_phone, ended, [], EPSILON)
+    fst.path(0, ended, [SILENCE_ID + 1], EPSILON)
+    for pause in (0, ended):
+        fst.path(pause, pause, [SILENCE_ID + 1], EPSILON)
+    return fst.finish([ended])

@@ -15,6 +15,8 @@ BLANK_ID, UNKNOWN_ID = 0, 1
 NO_LABEL = -1  # what comes before a text's start, as in sherpa-onnx
 WORD_START = "▁"
 _SPECIAL = [BLANK, UNKNOWN, WORD_START]
+# A pause, in an alignment. The space has no sound, so a hybrid model gives its unit to the pause.
+SILENCE, SILENCE_ID = "sil", _SPECIAL.index(WORD_START)
 _ALL_JAMO = hangul.ONSETS.replace(hangul.SILENT_ONSET, "") + hangul.VOWELS + hangul.CODAS
 
 
@@ -34,7 +36,7 @@ class Units:
         self.kind = kind
         self.symbols = list(symbols)
         self.bpe_model = bpe_model
-        self._ids = {symbol: number for number, symbol in enumerate(symbols)}
+        self.ids = {symbol: number for number, symbol in enumerate(symbols)}
         self._phonetics = Phonetics(lexicon or {})
         if kind is UnitKind.BPE:
             import sentencepiece
@@ -57,7 +59,7 @@ class Units:
         return list(text.replace(" ", WORD_START))
 
     def encode(self, transcript: str) -> list[int]:
-        return [self._ids.get(unit, UNKNOWN_ID) for unit in self.split(transcript)]
+        return [self.ids.get(unit, UNKNOWN_ID) for unit in self.split(transcript)]
 
     def decode(self, ids: Iterable[int]) -> str:
         symbols = [self.symbols[i] for i in ids if i not in (BLANK_ID, UNKNOWN_ID)]

@@ -12,7 +12,7 @@ from torch.nn.utils.rnn import pad_sequence
 from kasr_cli.lang.units import Units
 from kasr_cli.models.ctc import CtcHead
 from kasr_cli.models.decoder import AttentionHead
-from kasr_cli.models.device import choose_device
+from kasr_cli.models.device import choose_device, use_threads
 from kasr_cli.models.folder import load_model
 from kasr_cli.models.model import SpeechModel
 from kasr_cli.models.transducer import TransducerHead
@@ -101,6 +101,7 @@ class TorchNetwork(_OnDevice):
         config, head = model.config, model.head
         self.features, self.parameters = model.features, model.parameter_count
         self.frame_ms, self.usual_chunk_ms = config.frame_ms, config.streaming.usual_chunk_ms
+        self.delay_ms = config.delay_ms
         self.why_no_stream = ", and ".join(config.encoder_needs_future)
         if self.why_no_stream:
             self.why_no_stream += ". A recipe's conf/transducer.yaml trains one that can"
@@ -108,6 +109,7 @@ class TorchNetwork(_OnDevice):
             ctc=TorchCtc(model.ctc) if model.ctc else None,
             transducer=TorchTransducer(head) if isinstance(head, TransducerHead) else None,
             attention=partial(TorchDecoder, head) if isinstance(head, AttentionHead) else None,
+            topology=config.topology,
         )
 
     @torch.inference_mode()
@@ -126,7 +128,6 @@ class TorchNetwork(_OnDevice):
 
 
 def load_network(folder: Path, threads: int | None) -> tuple[TorchNetwork, Units]:
-    if threads:
-        torch.set_num_threads(threads)
+    use_threads(threads)
     model, units = load_model(folder)
     return TorchNetwork(model.to(choose_device())), units

@@ -5,25 +5,22 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
 from kasr_cli.audio.kinds import FRAME_MS
+from kasr_cli.lang.kinds import Topology
+from kasr_cli.models.encoder_config import ConformerConfig, EncoderConfig, check_heads
 from kasr_cli.settings import Listed, Settings, chosen_by_type
 
 _USUAL_CHUNK_MS = 320
 WHISPER_STRIDE, WHISPER_HEAD_WIDTH = 2, 64
 
 
-def _check_heads(width: int, heads: int) -> None:
-    if width % heads:
-        raise ValueError(f"width {width} must be a multiple of heads, {heads}")
-
-
 class FrontendConfig(Settings):
     normalization: Literal["global", "instance", "none"] = "global"
-    subsampling: Literal[2, 4, 8] = 4
+    subsampling: Literal[1, 2, 4, 8] = 4
     channels: tuple[PositiveInt, ...] = (16, 32)
 
     @model_validator(mode="after")
     def _enough_layers(self) -> Self:
-        if 2 ** len(self.channels) < self.subsampling:
+        if self.channels and 2 ** len(self.channels) < self.subsampling:
             raise ValueError(
                 f"each layer halves the frame rate, so subsampling by {self.subsampling} needs "
                 f"{self.subsampling.bit_length() - 1} numbers in channels"
@@ -49,43 +46,14 @@ class PretrainedConfig(Settings):
         return self
 
 
-class LstmConfig(Settings):
-    """The paper's "decoder": a recurrent layer between the Conformer blocks and the head."""
-
-    width: PositiveInt = 160
-    layers: NonNegativeInt = 1
-    residual: bool = True
-
-
-class ConformerConfig(Settings):
-    type: Literal["conformer"] = "conformer"
-    width: PositiveInt = 144
-    layers: PositiveInt = 6
-    attention: bool = True
-    heads: PositiveInt = 4
-    positions: Literal["relative", "absolute", "none"] = "relative"
-    macaron: bool = True
-    expansion: PositiveInt = 4
-    kernel: PositiveInt = 15
-    causal: bool = False
-    activation: Literal["swish", "relu"] = "swish"
-    dropout: float = Field(0.1, ge=0, le=0.9)
-    lstm: LstmConfig = LstmConfig()
-
-    @property
-    def history(self) -> int:
-        """The earlier frames that the convolution sees."""
-        return self.kernel - 1 if self.causal else self.kernel // 2
-
-    @model_validator(mode="after")
-    def _whole_heads(self) -> Self:
-        if self.attention:
-            _check_heads(self.width, self.heads)
-        return self
-
-
 class CtcConfig(Settings):
     type: Literal["ctc"] = "ctc"
+
+
+class HybridConfig(Settings):
+    type: Literal["hybrid"] = "hybrid"
+    # A stream's last flush must outlast it.
+    delay_ms: int = Field(80, ge=0, le=320)
 
 
 class PredictorConfig(Settings):
@@ -118,7 +86,7 @@ class AttentionConfig(Settings):
 
     @model_validator(mode="after")
     def _whole_heads(self) -> Self:
-        _check_heads(self.width, self.heads)
+        check_heads(self.width, self.heads)
         return self
 
 
@@ -135,13 +103,13 @@ class StreamingConfig(Settings):
         return min(self.chunk_ms or [_USUAL_CHUNK_MS], key=lambda ms: abs(ms - _USUAL_CHUNK_MS))
 
 
-HeadConfig = CtcConfig | TransducerConfig | AttentionConfig
+HeadConfig = CtcConfig | TransducerConfig | AttentionConfig | HybridConfig
 
 
 class ModelConfig(Settings):
     frontend: FrontendConfig = FrontendConfig()
     pretrained: PretrainedConfig | None = None
-    encoder: ConformerConfig = ConformerConfig()
+    encoder: Annotated[EncoderConfig, chosen_by_type(EncoderConfig)] = ConformerConfig()
     head: Annotated[HeadConfig, chosen_by_type(HeadConfig)] = CtcConfig()
     streaming: StreamingConfig = StreamingConfig()
 
@@ -152,7 +120,23 @@ class ModelConfig(Settings):
 
     @property
     def has_ctc(self) -> bool:
-        return isinstance(self.head, CtcConfig) or self.head.ctc_weight > 0
+        """Whether a head scores each frame by itself, as CTC's and the hybrid one do."""
+        return isinstance(self.head, CtcConfig | HybridConfig) or self.head.ctc_weight > 0
+
+    @property
+    def topology(self) -> Topology:
+        return Topology.HYBRID if isinstance(self.head, HybridConfig) else Topology.CTC
+
+    @property
+    def delay_ms(self) -> int:
+        """How long after a sound the head was taught to name it."""
+        return self.head.delay_ms if isinstance(self.head, HybridConfig) else 0
+
+    @property
+    def left_frames(self) -> int:
+        """The output frames that attention keeps in a stream."""
+        attends = isinstance(self.encoder, ConformerConfig) and self.encoder.attention
+        return self.streaming.left_ms // self.frame_ms if attends else 0
 
     @property
     def encoder_needs_future(self) -> list[str]:
@@ -165,14 +149,7 @@ class ModelConfig(Settings):
                 "instance normalisation needs the whole utterance "
                 "(model.frontend.normalization must be global or none)"
             )
-        if self.encoder.history < self.encoder.kernel - 1:
-            reasons.append("its convolutions see later frames (model.encoder.causal must be true)")
-        if self.encoder.attention and not self.streaming.chunk_ms:
-            reasons.append(
-                "its self-attention learnt only on whole utterances "
-                "(model.streaming.chunk_ms must list sizes, such as [160, 320, 640])"
-            )
-        return reasons
+        return reasons + self.encoder.needs_future(chunked=bool(self.streaming.chunk_ms))
 
     @model_validator(mode="after")
     def _chunks_make_a_stream(self) -> Self:
@@ -184,4 +161,14 @@ class ModelConfig(Settings):
                     f"streaming has {size} ms, which is no multiple of an output frame, "
                     f"{self.frame_ms} ms"
                 )
+        return self
+
+    @model_validator(mode="after")
+    def _whole_frames(self) -> Self:
+        if self.delay_ms % self.frame_ms:
+            raise ValueError(
+                f"head.delay_ms must be a multiple of an output frame, {self.frame_ms}"
+            )
+        if self.pretrained and self.frontend.subsampling < WHISPER_STRIDE:
+            raise ValueError("Whisper halves the frame rate, so frontend.subsampling cannot be 1")
         return self

@@ -1,8 +1,9 @@
 """The CTC head. The other heads carry one too, as an aid to training."""
 
+import operator
+from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
 from torch import Tensor, nn
 
 from kasr_cli.lang.units import BLANK_ID
@@ -18,9 +19,9 @@ class Lesson(NamedTuple):
     warmth: float = 1  # how far the warm-up has come, from 0 to 1
 
 
-def frames_needed(labels: np.ndarray) -> int:
+def frames_needed(labels: Sequence[int]) -> int:
     """The fewest output frames that can spell these labels: a blank must part each repeat."""
-    return max(1, len(labels) + int(np.count_nonzero(labels[1:] == labels[:-1])))
+    return max(1, len(labels) + sum(map(operator.eq, labels[1:], labels)))
 
 
 class CtcHead(nn.Module):

@@ -18,7 +18,10 @@ class TrainingSummary(Settings):
     steps: int
     minutes: float
     averaged: int
-    dev_cer: float
+    dev_cer: float | None = None
+    dev_frame_accuracy: float | None = None
+    dev_by_epoch: tuple[float, ...] = ()
+    """The one of those two that the model has, after each epoch."""
 
 
 class Description(Settings):

@@ -35,7 +35,8 @@ class Frontend(nn.Module):
             inputs, bins = channels, (bins + 1) // 2
         # With few channels, oneDNN is much faster in this layout.
         self.convolutions.to(memory_format=torch.channels_last)
-        self.projection = nn.Linear(inputs * bins, width)
+        # With no convolutions, the frames that make an output frame lie side by side.
+        self.projection = nn.Linear(bins * (inputs if config.channels else self.subsampling), width)
         self.norm = nn.LayerNorm(width)
 
     def set_statistics(self, mean: Tensor, deviation: Tensor) -> None:
@@ -67,5 +68,9 @@ class Frontend(nn.Module):
             x = torch.cat([history.to(x.dtype, memory_format=torch.channels_last), x], dim=2)
             next_state.append(x[:, :, -history.shape[2] :])
             x = convolution(x).relu_()
-        x = self.norm(self.projection(x.permute(0, 2, 3, 1).flatten(2)))
+        x = x.permute(0, 2, 3, 1).flatten(2)
+        if not self.convolutions:
+            whole = x.shape[1] // self.subsampling
+            x = x[:, : whole * self.subsampling].reshape(-1, whole, self.projection.in_features)
+        x = self.norm(self.projection(x))
         return x, lengths // self.subsampling, next_state

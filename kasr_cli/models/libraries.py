@@ -9,12 +9,12 @@ from kasr_cli.errors import UserError
 from kasr_cli.models.config import HeadConfig, TransducerConfig
 
 
-def import_torchaudio() -> ModuleType:
+def import_torchaudio(user: str = "The Transducer's exact loss") -> ModuleType:
     try:
         return import_module("torchaudio")
     except (ImportError, OSError) as error:
         raise UserError(
-            f"The Transducer's exact loss needs torchaudio, which does not load beside torch "
+            f"{user} needs torchaudio, which does not load beside torch "
             f"{torch.__version__} ({error}). The usual cause is a CUDA build of torchaudio with a "
             "CPU-only torch. Install the two from one source: "
             "pip install --force-reinstall torch torchaudio"

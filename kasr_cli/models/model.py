@@ -1,16 +1,26 @@
 """A model is a front end, an encoder and a head."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from torch import Tensor, nn
 
 from kasr_cli.audio.kinds import FeatureKind
 from kasr_cli.models.attention import Chunking
-from kasr_cli.models.config import AttentionConfig, HeadConfig, ModelConfig, TransducerConfig
-from kasr_cli.models.conformer import Conformer, ConformerState
+from kasr_cli.models.config import (
+    AttentionConfig,
+    HeadConfig,
+    HybridConfig,
+    ModelConfig,
+    TransducerConfig,
+)
+from kasr_cli.models.conformer import Conformer
 from kasr_cli.models.ctc import CtcHead
 from kasr_cli.models.decoder import AttentionHead
+from kasr_cli.models.dnn import Dnn
+from kasr_cli.models.encoder_config import ConformerConfig, DnnConfig, EncoderConfig
 from kasr_cli.models.frontend import Frontend, FrontendState
+from kasr_cli.models.hybrid import HybridHead
+from kasr_cli.models.recurrent import RecurrentEncoder
 from kasr_cli.models.transducer import TransducerHead
 from kasr_cli.models.whisper import WhisperFrontend
 
@@ -22,7 +32,13 @@ class Encoded(NamedTuple):
 
 class State(NamedTuple):
     frontend: FrontendState
-    encoder: ConformerState
+    encoder: Any  # tensors with the batch first, in lists and named tuples
+
+
+def _make_encoder(config: EncoderConfig) -> Conformer | Dnn | RecurrentEncoder:
+    if isinstance(config, ConformerConfig):
+        return Conformer(config)
+    return Dnn(config) if isinstance(config, DnnConfig) else RecurrentEncoder(config)
 
 
 def _make_head(
@@ -32,6 +48,8 @@ def _make_head(
         return TransducerHead(config, width=width, units=units)
     if isinstance(config, AttentionConfig):
         return AttentionHead(config, width=width, units=units)
+    if isinstance(config, HybridConfig):
+        return HybridHead(width=width, units=units)
     return CtcHead(width=width, units=units)
 
 
@@ -41,14 +59,14 @@ class SpeechModel(nn.Module):
         self.config = config
         self.features = features
         self.subsampling = config.frontend.subsampling
-        self.left_frames = config.streaming.left_ms // config.frame_ms * config.encoder.attention
+        self.left_frames = config.left_frames
         width = config.encoder.width
         self.frontend = (
             WhisperFrontend(config.pretrained, subsampling=self.subsampling, width=width)
             if config.pretrained
             else Frontend(config.frontend, bins=features.size, width=width)
         )
-        self.encoder = Conformer(config.encoder)
+        self.encoder = _make_encoder(config.encoder)
         self.head = _make_head(config.head, width=self.encoder.output_width, units=units)
 
     @property

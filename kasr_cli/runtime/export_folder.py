@@ -3,10 +3,11 @@
 from enum import StrEnum
 from pathlib import Path
 
-from pydantic import PositiveInt
+from pydantic import NonNegativeInt, PositiveInt
 
 from kasr_cli.audio.kinds import FeatureKind
 from kasr_cli.lang.folder import UNIT_FILES
+from kasr_cli.lang.kinds import Topology
 from kasr_cli.settings import Settings, load_description
 
 FORMAT = 1
@@ -29,6 +30,8 @@ class ExportDescription(Settings):
     parameters: PositiveInt
     frame_ms: PositiveInt
     chunk_ms: PositiveInt | None
+    topology: Topology = Topology.CTC
+    delay_ms: NonNegativeInt = 0
 
 
 def is_export(folder: Path) -> bool:

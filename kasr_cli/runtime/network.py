@@ -1,13 +1,31 @@
 """What the recogniser asks of a model, whichever library runs it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Protocol
 
 import numpy as np
 
-from kasr_cli.audio.kinds import FeatureKind
+from kasr_cli.audio.kinds import FRAME_MS, FeatureKind
 from kasr_cli.errors import UserError
 from kasr_cli.search.interface import Heads
+
+_BATCH_SECONDS = 60
+
+
+def batches_by_duration(durations: Sequence[float]) -> Iterator[list[int]]:
+    """Every index once, with others of about its length."""
+    waiting = sorted(range(len(durations)), key=durations.__getitem__)
+    while waiting:
+        size = max(1, int(_BATCH_SECONDS / max(1, durations[waiting[-1]])))
+        yield waiting[-size:]
+        del waiting[-size:]
+
+
+def prolonged(features: np.ndarray, delay_ms: int) -> np.ndarray:
+    """With the last frame held for a model's delay, so that it names the last sounds too."""
+    if not delay_ms:
+        return features
+    return np.concatenate([features, features[-1:].repeat(delay_ms // FRAME_MS, axis=0)])
 
 
 def check_chunk_ms(chunk_ms: int, frame_ms: int) -> None:
@@ -27,6 +45,8 @@ class Network(Protocol):
     parameters: int
     frame_ms: int
     """The time from one output frame to the next."""
+    delay_ms: int
+    """How long after a sound its output frame comes."""
     usual_chunk_ms: int
     why_no_stream: str
     """Empty if the encoder can run on a stream."""

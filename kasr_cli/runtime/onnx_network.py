@@ -75,7 +75,7 @@ class OnnxNetwork:
     def __init__(self, folder: Path, description: ExportDescription, threads: int) -> None:
         self._kind, self.features = description.type, description.features
         self.parameters, self.frame_ms = description.parameters, description.frame_ms
-        self.usual_chunk_ms = description.chunk_ms or 0
+        self.usual_chunk_ms, self.delay_ms = description.chunk_ms or 0, description.delay_ms
         self.why_no_stream = ""
         if self._kind is ExportKind.OFFLINE_CTC:
             self.why_no_stream = (
@@ -87,7 +87,7 @@ class OnnxNetwork:
             self.unit_count = transducer.joint.output_width
         else:
             self._encoder = _Graph(folder / MODEL, threads)
-            self.heads = Heads(ctc=lambda log_probs: log_probs)
+            self.heads = Heads(ctc=lambda log_probs: log_probs, topology=description.topology)
             self.unit_count = self._encoder.output_width
 
     def encode(self, batch: Sequence[np.ndarray]) -> list[np.ndarray]:

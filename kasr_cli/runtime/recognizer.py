@@ -11,8 +11,9 @@ from kasr_cli.audio.features import FRAME_SHIFT
 from kasr_cli.audio.kinds import FRAME_MS
 from kasr_cli.audio.loading import SAMPLE_RATE
 from kasr_cli.errors import UserError
-from kasr_cli.lang.units import Units
-from kasr_cli.runtime.network import Network, check_chunk_ms
+from kasr_cli.lang.kinds import Topology
+from kasr_cli.lang.units import BLANK_ID, SILENCE_ID, Units
+from kasr_cli.runtime.network import Network, batches_by_duration, check_chunk_ms, prolonged
 from kasr_cli.runtime.pauses import Piece, cut_at_pauses
 from kasr_cli.runtime.transcript import Segment, Transcript, Word, words_of
 from kasr_cli.runtime.utterance import Utterance
@@ -20,8 +21,6 @@ from kasr_cli.search.alignment import align
 from kasr_cli.search.interface import Labels, Mark, MarkingSearch, Search
 from kasr_cli.search.options import SearchOptions
 from kasr_cli.search.searches import Searches
-
-_BATCH_SECONDS = 60
 
 
 class Result(NamedTuple):
@@ -78,20 +77,19 @@ class Recognizer:
                 utterance.flush()
                 yield self.results(utterance.search)
         else:
-            for frames in self.network.encode(batch):
+            for frames in self._encode(batch):
                 search = self._start_search()
                 search.advance(frames)
                 yield self.results(search)
+
+    def _encode(self, batch: Sequence[np.ndarray]) -> list[np.ndarray]:
+        return self.network.encode([prolonged(one, self.network.delay_ms) for one in batch])
 
     def recognize_all(
         self, durations: Sequence[float], load: Callable[[int], np.ndarray]
     ) -> Iterator[tuple[int, list[Result]]]:
         """(index, results) for many utterances. `load` gives features, a batch at a time."""
-        waiting = sorted(range(len(durations)), key=durations.__getitem__)
-        while waiting:
-            size = max(1, int(_BATCH_SECONDS / max(1, durations[waiting[-1]])))
-            batch = waiting[-size:]
-            del waiting[-size:]
+        for batch in batches_by_duration(durations):
             yield from zip(batch, self.recognize([load(index) for index in batch]), strict=True)
 
     def transcribe(self, blocks: Iterable[np.ndarray], *, words: bool = True) -> Transcript:
@@ -109,7 +107,7 @@ class Recognizer:
         return Transcript(round(samples / SAMPLE_RATE, 3), segments)
 
     def _segment(self, piece: Piece, with_words: bool) -> Segment:
-        (frames,), search = self.network.encode([piece.features]), self._start_search()
+        (frames,), search = self._encode([piece.features]), self._start_search()
         search.advance(frames)
         text, _, labels = self.results(search)[0]
         start, end = (FRAME_SHIFT * (piece.start + at) for at in (0, len(piece.features)))
@@ -128,5 +126,10 @@ class Recognizer:
     def _marks(self, search: Search, frames: np.ndarray, labels: Labels) -> tuple[Mark, ...]:
         if isinstance(search, MarkingSearch):
             return search.marks(labels)
-        ctc = self.network.heads.ctc
-        return align(ctc(frames), labels) if ctc else ()
+        network = self.network
+        if not network.heads.ctc:
+            return ()
+        scores = network.heads.ctc(frames[network.delay_ms // network.frame_ms :]).copy()
+        if network.heads.topology is Topology.HYBRID:  # Silence stands where CTC has blanks.
+            scores[:, BLANK_ID] = scores[:, SILENCE_ID]
+        return align(scores, labels)

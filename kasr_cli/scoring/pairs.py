@@ -1,36 +1,74 @@
 """Matching a file of hypotheses to its references."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 from kasr_cli.console import log, some_of
 from kasr_cli.errors import UserError
-from kasr_cli.scoring.rates import MAX_CHARACTERS, scored_form
-from kasr_cli.text.tables import read_table
+from kasr_cli.scoring.rates import scored_form
+from kasr_cli.text.normalize import MAX_CHARACTERS
+from kasr_cli.text.tables import read_table, read_transcripts
 
 
-def pair_up(references: dict[str, str], origin: Path, hypotheses: Path) -> list[tuple[str, str]]:
-    """(reference, hypothesis) for every reference. One with no hypothesis is all deletions."""
-    if not any(map(scored_form, references.values())):
-        raise UserError(f"{origin} holds no reference text. Each line should be `id text`.")
-    heard = read_table(hypotheses)
-    for key, entry in heard.items():
-        if key not in references:
+def _scored(texts: dict[str, str], origin: Path) -> list[str]:
+    for key, text in texts.items():
+        if len(text) > MAX_CHARACTERS:
             raise UserError(
-                f"{hypotheses}:{entry.line}: the id {key} is not in {origin}. "
-                "Each line should be `id text`, and both files should be of one split."
+                f"{origin}: the text of {key} is over the limit of {MAX_CHARACTERS:,} "
+                "characters. Cut it into utterances."
             )
-    if missing := [key for key in references if key not in heard]:
-        log.warning(
-            "%s has no line for %s. Those references count as deleted.",
-            hypotheses,
-            some_of(missing),
-        )
-    pairs = [(text, heard[key].value if key in heard else "") for key, text in references.items()]
-    for key, pair in zip(references, pairs, strict=True):
-        for path, text in zip((origin, hypotheses), pair, strict=True):
-            if len(text) > MAX_CHARACTERS:
+    return list(map(scored_form, texts.values()))
+
+
+@dataclass
+class References:
+    origin: Path
+    ids: list[str]
+    texts: list[str]
+    """In their `scored_form`."""
+    speakers: Sequence[str | None]
+    durations: Sequence[float | None]
+
+    @classmethod
+    def of(
+        cls,
+        origin: Path,
+        texts: dict[str, str],
+        speakers: dict[str, str],
+        seconds: dict[str, float],
+    ) -> Self:
+        if not any(scored := _scored(texts, origin)):
+            raise UserError(f"{origin} holds no reference text. Each line should be `id text`.")
+        ids = list(texts)
+        return cls(origin, ids, scored, list(map(speakers.get, ids)), list(map(seconds.get, ids)))
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        """A Kaldi data folder's `text` comes with its speakers and durations."""
+
+        def beside(name: str) -> dict[str, str]:
+            if path.name != "text" or not (other := path.with_name(name)).is_file():
+                return {}
+            return {key: entry.value for key, entry in read_table(other).items() if entry.value}
+
+        texts = {key: entry.value for key, entry in read_transcripts(path).items()}
+        times = beside("utt2dur").items()
+        seconds = {key: float(time) for key, time in times if time.replace(".", "", 1).isdecimal()}
+        return cls.of(path, texts, beside("utt2spk"), seconds)
+
+    def hypotheses(self, path: Path) -> list[str]:
+        """One for each reference, in its `scored_form`. A missing one is all deletions."""
+        heard, known = read_transcripts(path), set(self.ids)
+        for key, entry in heard.items():
+            if key not in known:
                 raise UserError(
-                    f"{path}: the text of {key} is over the limit of {MAX_CHARACTERS:,} "
-                    "characters. Cut it into utterances."
+                    f"{path}:{entry.line}: the id {key} is not in {self.origin}. "
+                    "Each line should be `id text`, and both files should be of one split."
                 )
-    return pairs
+        if missing := [key for key in self.ids if key not in heard]:
+            log.warning(
+                f"{path} has no line for {some_of(missing)}. Those references count as deleted."
+            )
+        return _scored({key: heard[key].value if key in heard else "" for key in self.ids}, path)

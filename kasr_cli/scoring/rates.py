@@ -3,7 +3,9 @@
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
+import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from kasr_cli.scoring.spacing import respace
@@ -17,8 +19,6 @@ MEASURES = {
     "jer": "Jamo error rate",
     "uer": "Unit error rate",
 }
-# sWER aligns in a full table, which takes 400 MB at this length.
-MAX_CHARACTERS = 10_000
 
 
 @dataclass(frozen=True)
@@ -35,33 +35,58 @@ class ErrorCount:
         return 100 * self.errors / self.total
 
 
+class Tally(NamedTuple):
+    """One measure's counts for each utterance."""
+
+    errors: np.ndarray
+    totals: np.ndarray
+
+    def sum(self) -> ErrorCount:
+        return ErrorCount(int(self.errors.sum()), int(self.totals.sum()))
+
+    def of(self, utterances: Sequence[int]) -> "Tally":
+        return Tally(self.errors[utterances], self.totals[utterances])
+
+
 def scored_form(text: str) -> str:
     return normalize(text).casefold()
 
 
-def _count(reference: Sequence[str], hypothesis: Sequence[str]) -> ErrorCount:
-    return ErrorCount(Levenshtein.distance(reference, hypothesis), len(reference))
+def _letters(text: str) -> str:
+    return text.replace(" ", "")
+
+
+def _jamo(text: str) -> str:
+    return unicodedata.normalize("NFD", _letters(text))
 
 
 def character_errors(reference: str, hypothesis: str) -> ErrorCount:
     """The count behind `cer` alone."""
-    return _count(*(scored_form(text).replace(" ", "") for text in (reference, hypothesis)))
+    wanted, heard = (_letters(scored_form(text)) for text in (reference, hypothesis))
+    return ErrorCount(Levenshtein.distance(wanted, heard), len(wanted))
 
 
-def count_errors(
-    pairs: Iterable[tuple[str, str]], split_units: Callable[[str], list[str]] | None = None
-) -> dict[str, ErrorCount]:
-    """Every measure, summed over (reference, hypothesis) pairs. `uer` needs `split_units`."""
-    totals = {name: ErrorCount() for name in MEASURES if name != "uer" or split_units}
-    for pair in pairs:
-        texts = [scored_form(text) for text in pair]
-        reference_words, hypothesis_words = (text.split() for text in texts)
-        letters = [text.replace(" ", "") for text in texts]
-        totals["cer"] += _count(*letters)
-        totals["cer_spaces"] += _count(*texts)
-        totals["wer"] += _count(reference_words, hypothesis_words)
-        totals["swer"] += _count(reference_words, respace(reference_words, hypothesis_words))
-        totals["jer"] += _count(*(unicodedata.normalize("NFD", text) for text in letters))
-        if split_units:
-            totals["uer"] += _count(*map(split_units, texts))
-    return totals
+def _tally(
+    split: Callable[[str], Sequence[str]], references: Iterable[str], hypotheses: Iterable[str]
+) -> Tally:
+    errors, totals = [], []
+    for wanted, heard in zip(map(split, references), map(split, hypotheses), strict=True):
+        errors.append(Levenshtein.distance(wanted, heard))
+        totals.append(len(wanted))
+    return Tally(np.array(errors, np.int64), np.array(totals, np.int64))
+
+
+def tally_errors(
+    references: Sequence[str],
+    hypotheses: Sequence[str],
+    split_units: Callable[[str], list[str]] | None = None,
+) -> dict[str, Tally]:
+    """Every measure, for texts in their `scored_form`. `uer` needs `split_units`."""
+    tallies = {
+        "cer": _tally(_letters, references, hypotheses),
+        "cer_spaces": _tally(str, references, hypotheses),
+        "wer": _tally(str.split, references, hypotheses),
+        "swer": _tally(str.split, references, respace(references, hypotheses)),
+        "jer": _tally(_jamo, references, hypotheses),
+    }
+    return tallies | ({"uer": _tally(split_units, references, hypotheses)} if split_units else {})

@@ -1,47 +1,78 @@
-"""Space normalisation for sWER, after the KsponSpeech paper: Korean spacing is largely free."""
+"""Space normalisation for sWER, after the KsponSpeech paper: Korean spacing is largely free.
+
+The measure fixes how ties between alignments are broken, so no library's alignment serves. Many
+pairs are aligned at once, along the arrays' last axis.
+"""
+
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-
-def _characters(words: list[str]) -> tuple[str, list[bool]]:
-    """The text without spaces, and for each character whether it begins a word."""
-    return "".join(words), [index == 0 for word in words for index in range(len(word))]
+_MOST_CELLS = 1 << 21
+_SPACE = ord(" ")
 
 
-def _distances(reference: str, hypothesis: str) -> np.ndarray:
-    """Edit distances between all prefixes, as [len(reference) + 1, len(hypothesis) + 1]."""
-    letters = np.array([ord(letter) for letter in hypothesis], dtype=np.int32)
-    columns = np.arange(len(hypothesis) + 1, dtype=np.int32)
-    table = np.empty((len(reference) + 1, len(hypothesis) + 1), dtype=np.int32)
+def _characters(texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Without spaces, as [characters, texts]; which of them begin a word; and their counts."""
+    codes = np.frombuffer(f" {' '.join(texts)}".encode("utf-32-le"), np.uint32)
+    counts = np.array([len(text) - text.count(" ") for text in texts])
+    filled = np.arange(max(1, counts.max())) < counts[:, None]
+    letters, starts = np.zeros(filled.shape, np.uint32), np.zeros(filled.shape, bool)
+    is_letter = codes[1:] != _SPACE
+    letters[filled], starts[filled] = codes[1:][is_letter], (codes[:-1] == _SPACE)[is_letter]
+    return letters.T.copy(), starts.T.copy(), counts
+
+
+def _distances(wanted: np.ndarray, heard: np.ndarray) -> np.ndarray:
+    """Edit distances between all prefixes, as [wanted + 1, heard + 1, texts]."""
+    columns = np.arange(len(heard) + 1, dtype=np.int16)[:, None]
+    table = np.empty((len(wanted) + 1, len(heard) + 1, heard.shape[1]), np.int16)
     table[0] = columns
-    for index, letter in enumerate(reference, start=1):
+    for index, letters in enumerate(wanted, start=1):
         above, row = table[index - 1], table[index]
         row[0] = index
-        np.minimum(above[:-1] + (letters != ord(letter)), above[1:] + 1, out=row[1:])
+        np.minimum(above[:-1] + (heard != letters), above[1:] + 1, out=row[1:])
         # Insertions chain along the row, which makes them a running minimum.
         row[:] = np.minimum.accumulate(row - columns) + columns
     return table
 
 
-def respace(reference: list[str], hypothesis: list[str]) -> list[str]:
-    """The hypothesis's words, spaced like the reference wherever their characters match.
+def _respace_together(references: Sequence[str], hypotheses: Sequence[str]) -> list[str]:
+    wanted, wanted_starts, row = _characters(references)
+    heard, starts, column = _characters(hypotheses)
+    table, text = _distances(wanted, heard), np.arange(len(references))
+    while (going := (row > 0) & (column > 0)).any():
+        row, column, text = row[going], column[going], text[going]
+        here, same = table[row, column, text], wanted[row - 1, text] == heard[column - 1, text]
+        diagonal = here == table[row - 1, column - 1, text] + ~same
+        deleted = ~diagonal & (here == table[row - 1, column, text] + 1)
+        row, column = row - (diagonal | deleted), column - ~deleted
+        matched = diagonal & same
+        starts[column[matched], text[matched]] = wanted_starts[row[matched], text[matched]]
+    spaced = np.stack([starts.T * np.uint32(_SPACE), heard.T], axis=2).reshape(len(references), -1)
+    spaced = np.pad(spaced, ((0, 0), (0, 1)), constant_values=ord("\n"))
+    return spaced[spaced > 0].astype("<u4").tobytes().decode("utf-32-le").split("\n")[:-1]
 
-    The measure fixes how ties between alignments are broken, so no library's alignment serves.
-    """
-    wanted, wanted_starts = _characters(reference)
-    heard, starts = _characters(hypothesis)
-    if wanted == heard:
-        return reference
-    table = _distances(wanted, heard)
-    row, column = len(wanted), len(heard)
-    while row and column:
-        same = wanted[row - 1] == heard[column - 1]
-        if table[row, column] == table[row - 1, column - 1] + (not same):
-            row, column = row - 1, column - 1
-            if same:
-                starts[column] = wanted_starts[row]
-        elif table[row, column] == table[row - 1, column] + 1:
-            row -= 1
-        else:
-            column -= 1
-    return "".join(" " * start + c for c, start in zip(heard, starts, strict=True)).split()
+
+def _groups(sizes: Sequence[int]) -> Iterator[list[int]]:
+    """Indices of about one size, as many as have their tables fit the processor's cache."""
+    group: list[int] = []
+    for index in sorted(range(len(sizes)), key=sizes.__getitem__):
+        if group and (len(group) + 1) * (sizes[index] + 1) ** 2 > _MOST_CELLS:
+            yield group
+            group = []
+        group.append(index)
+    if group:
+        yield group
+
+
+def respace(references: Sequence[str], hypotheses: Sequence[str]) -> list[str]:
+    """Each normalised hypothesis, spaced like its reference wherever their characters match."""
+    respaced = list(hypotheses)
+    for group in _groups(list(map(max, map(len, references), map(len, hypotheses)))):
+        texts = _respace_together(
+            [references[at] for at in group], [hypotheses[at] for at in group]
+        )
+        for at, text in zip(group, texts, strict=True):
+            respaced[at] = text
+    return respaced

@@ -36,7 +36,7 @@ def choose_search(
 ) -> Callable[[], Search]:
     """What starts an utterance's search. An option that it would not use is refused."""
     method = method_of(heads, options)
-    ctc, transducer, attention = heads
+    ctc, transducer, attention, _ = heads
     if method is Method.RESCORE and not attention:
         raise UserError("--method rescore needs a model with an attention head. Use beam.")
     if not ctc and (method not in (Method.GREEDY, Method.BEAM) or options.ctc_weight):

@@ -9,7 +9,8 @@ import numpy as np
 
 from kasr_cli.errors import UserError
 from kasr_cli.lang.graph_folder import ENTRIES, GRAPH, read_graph_description
-from kasr_cli.lang.units import BLANK_ID, WORD_START
+from kasr_cli.lang.kinds import Topology
+from kasr_cli.lang.units import BLANK_ID, SILENCE_ID, WORD_START
 from kasr_cli.search.attention import WholeUtteranceSearch
 from kasr_cli.search.interface import Ctc, Hypothesis, Labels, Search
 from kasr_cli.search.options import Backend
@@ -40,8 +41,17 @@ class _KaldiSearch:
 
 
 class Graph:
-    def __init__(self, folder: Path, backend: Backend | None) -> None:
-        gap = " " * (read_graph_description(folder).entries == "word")
+    def __init__(
+        self, folder: Path, backend: Backend | None, topology: Topology = Topology.CTC
+    ) -> None:
+        description = read_graph_description(folder)
+        if description.topology is not topology:
+            raise UserError(
+                f"{folder} is for a {description.topology} head, and this model needs a graph "
+                f"from kasr graph --topology {topology}."
+            )
+        self._pause = SILENCE_ID if topology is Topology.HYBRID else BLANK_ID
+        gap = " " * (description.entries == "word")
         self._texts = [gap + name.replace(WORD_START, " ") for name in read_table(folder / ENTRIES)]
         self._fst = (
             kaldifst.StdVectorFst.read(str(folder / GRAPH)) if (folder / GRAPH).is_file() else None
@@ -59,7 +69,7 @@ class Graph:
         def scores(frames: np.ndarray) -> np.ndarray:
             """The graph's costs are fixed, so the network's are scaled instead."""
             log_probs = ctc(frames).astype(np.float32)
-            log_probs[:, BLANK_ID] -= bonus
+            log_probs[:, self._pause] -= bonus
             return log_probs / np.float32(weight)
 
         if not (k2_graph := self._k2):

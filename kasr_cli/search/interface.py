@@ -5,6 +5,8 @@ from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
+from kasr_cli.lang.kinds import Topology
+
 Labels = tuple[int, ...]
 
 
@@ -78,3 +80,5 @@ class Heads(NamedTuple):
     ctc: Ctc | None = None
     transducer: Transducer | None = None
     attention: Callable[[np.ndarray], Decoder] | None = None
+    topology: Topology = Topology.CTC
+    """Of `ctc`. A hybrid head stands in its place."""

@@ -30,7 +30,7 @@ class Searches:
 
             from kasr_cli.search.graph import Graph
 
-            self._graph = Graph(options.graph, options.backend)
+            self._graph = Graph(options.graph, options.backend, heads.topology)
             self.text = self._graph.text
         else:
             choose_search(heads, options)  # A wrong option is refused before a large file loads.

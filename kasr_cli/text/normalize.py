@@ -3,13 +3,18 @@
 import re
 import unicodedata
 
+# Of one transcript. sWER aligns in a full table, which takes 200 MB at this length.
+MAX_CHARACTERS = 10_000
+
+_PLAIN = re.compile("[가-힣A-Za-z0-9 ]*")
 # Full-width ASCII and squared units (㎞) become plain. All of NFKC would also rewrite jamo.
 _WIDE = re.compile("[\uff01-\uff5e\uffe0-\uffe6\u3380-\u33df]")
 _LOOK_ALIKES = str.maketrans("’‘−–∼〜∕ㆍ\u3164", "''--~~/· ")
 
 _MARK = re.compile(
     r"""
-    (?P<meaningful>
+    (?= [^\w\s] | _ )  # so that letters are passed over quickly
+    (?: (?P<meaningful>
         (?<=\d) [.:~·=×*] (?=\d)                    # 3.5  3:30  3~4  3·1
       | (?<=\d) , (?=\d{3}(?!\d))                   # 1,000
       | (?<=[A-Za-z\d]) [/&@-] (?=[A-Za-z\d])       # 1/2  km/h  R&D  010-1234
@@ -19,7 +24,7 @@ _MARK = re.compile(
       | (?<=[A-Za-z\d]) \++ | (?<=[A-Za-z]) \#      # 1+1  C++  C#
       | [%‰°℃℉$₩€£¥]
     )
-    | [^\w\s] | _
+    | . )
     """,
     re.VERBOSE,
 )
@@ -42,6 +47,8 @@ def plain_forms(text: str) -> str:
 
 def normalize(text: str) -> str:
     """Drop sentence punctuation and tidy spaces. Marks that belong to a number or unit stay."""
+    if _PLAIN.fullmatch(text):
+        return " ".join(text.split())
     text = _MARK.sub(_replace_mark, plain_forms(text))
     # Dropping a mark can bring together jamo that make a syllable.
     return unicodedata.normalize("NFC", " ".join(text.split()))

@@ -5,35 +5,46 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from torch.utils.data import DataLoader, Dataset
 
 from kasr_cli.audio.augmenter import Augmenter
 from kasr_cli.audio.features import FRAME_SHIFT, compute_features
-from kasr_cli.corpora.cuts import as_cut, load_features, load_samples
-from kasr_cli.errors import UserError
+from kasr_cli.audio.kinds import FRAME_MS
+from kasr_cli.corpora.cuts import load_features, load_samples
 from kasr_cli.models.config import WHISPER_STRIDE
+from kasr_cli.runtime.network import prolonged
 from kasr_cli.seeds import generator, uniform
 from kasr_cli.training.config import Config, FreshAugmentConfig
 from kasr_cli.training.distortions import silence, spec_augment_mask, stretch, warp_frequencies
 from kasr_cli.training.examples import Example
+from kasr_cli.training.frames import frame_targets
 from kasr_cli.training.frozen import FrozenCache
-from kasr_cli.training.sampler import padded_length, plan_batches
+from kasr_cli.training.sampler import mix, padded_length, plan_batches
 
 # In frames: the longest silence before an utterance, and after it.
 _LONGEST_SILENCES = (50, 100)
 
 
 class Batch(NamedTuple):
+    """A step's batch, or a part of it."""
+
     ids: list[str]
+    step_labels: int  # in the whole of it
     features: torch.Tensor  # [batch, frames, bins]
     lengths: torch.Tensor  # [batch]
     masked: torch.Tensor  # as `features`: true where SpecAugment hides a value
     labels: torch.Tensor  # [batch, labels]
     label_lengths: torch.Tensor  # [batch]
 
+    def to(self, device: torch.device) -> "Batch":
+        ids, step_labels, *tensors = self
+        return Batch(ids, step_labels, *(one.to(device, non_blocking=True) for one in tensors))
 
-class Epoch(Dataset[Batch | UserError]):
-    """The batches of one epoch, counted from 1. Any of them can be made without the others."""
+
+class Epoch:
+    """The batches of one epoch, counted from 1. Any of them can be made without the others.
+
+    A draw is an example's turn in the epoch. With weighted corpora, one may have several or none.
+    """
 
     def __init__(
         self,
@@ -45,31 +56,39 @@ class Epoch(Dataset[Batch | UserError]):
     ) -> None:
         # The cache's frames take the place of features, and there are fewer of them.
         self._cache, self._stride = cache, WHISPER_STRIDE if cache else 1
-        self._examples = examples
-        self._kind = config.features
-        self._seed = config.training.seed
-        self._number = number
+        self._examples, self._number = examples, number
+        self._kind, self._seed = config.features, config.training.seed
+        self._subsampling = config.model.frontend.subsampling
+        self._delay = config.model.delay_ms // FRAME_MS
         clean = number <= config.augment.clean_epochs
         self._augment = FreshAugmentConfig() if clean else config.augment
         self._augmenter = augmenter if self._augment.audio.has_effects else None
-        self._frames = [self._planned_frames(example) for example in examples]
         self.consistency = self._augment.consistency
+        self._drawn, self._repeats = mix(examples, config.training.weights, self._seed, number)
+        self._frames = list(map(self._planned_frames, range(len(self._drawn))))
         budget = round(config.training.batch_seconds / FRAME_SHIFT)
         self._plan = plan_batches(self._frames, budget, self._seed, number)
 
     def __len__(self) -> int:
         return len(self._plan)
 
-    def _key(self, example: Example) -> str:
-        return f"{self._number} {example.row.id}"
+    def size_of(self, number: int) -> int:
+        return len(self._plan[number])
 
-    def _planned_frames(self, example: Example) -> int:
-        key = self._key(example)
+    def _example(self, draw: int) -> Example:
+        return self._examples[self._drawn[draw]]
+
+    def _key(self, draw: int) -> str:
+        key, repeat = f"{self._number} {self._example(draw).row.id}", self._repeats[draw]
+        return f"{key} {repeat}" if repeat else key
+
+    def _planned_frames(self, draw: int) -> int:
+        example, key = self._example(draw), self._key(draw)
         speed = self._augmenter.speed(key) if self._augmenter else 1
         if self._augment.tempo:
             speed *= 1 + self._augment.tempo * (2 * uniform(self._seed, key, "tempo") - 1)
         speech = max(example.fewest_frames, round(example.frames / speed))
-        return speech + sum(self._silences(key))
+        return speech + sum(self._silences(key)) + self._delay
 
     def _silences(self, key: str) -> list[int]:
         if (
@@ -79,82 +98,64 @@ class Epoch(Dataset[Batch | UserError]):
             return [0, 0]
         return [round(most * uniform(self._seed, key, most)) for most in _LONGEST_SILENCES]
 
-    def _load(self, index: int) -> np.ndarray:
-        example = self._examples[index]
-        key = self._key(example)
-        if self._cache:
-            return stretch(self._cache.load(index), self._frames[index] // self._stride)
-        if self._augmenter:
-            samples, _ = self._augmenter(load_samples(as_cut(example.row)), key)
-            features = compute_features(samples, self._kind)
-        else:
-            features = load_features(example.row, self._kind)
-        lengths = self._silences(key)
-        features = stretch(features, self._frames[index] - sum(lengths))
-        if not any(lengths):
-            return features
-        random = generator(self._seed, key, "silence")
-        before, after = (silence(frames, self._kind, random) for frames in lengths)
-        return np.concatenate([before[::-1], features, after])
+    def _speech_frames(self, draw: int) -> int:
+        return self._frames[draw] - sum(self._silences(self._key(draw))) - self._delay
 
-    def _view(
-        self, example: Example, features: np.ndarray, view: int
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def _load(self, draw: int) -> np.ndarray:
+        row, key = self._example(draw).row, self._key(draw)
+        if self._cache:
+            features = self._cache.load(self._drawn[draw])
+        elif self._augmenter and self._augmenter.changes(key):
+            features = compute_features(self._augmenter(load_samples(row), key)[0], self._kind)
+        else:
+            features = load_features(row, self._kind)
+        features = stretch(features, self._speech_frames(draw) // self._stride)
+        if any(lengths := self._silences(key)):
+            random = generator(self._seed, key, "silence")
+            before, after = (silence(frames, self._kind, random) for frames in lengths)
+            features = np.concatenate([before[::-1], features, after])
+        return prolonged(features, self._delay // self._stride * FRAME_MS)
+
+    def _labels(self, draw: int) -> np.ndarray:
+        if (example := self._example(draw)).ends is None:
+            return example.labels
+        steps = self._frames[draw] // self._subsampling
+        lead = self._silences(self._key(draw))[0] + self._delay
+        pace = example.frames / self._speech_frames(draw)
+        return frame_targets(example.labels, example.ends, steps, self._subsampling, lead, pace)
+
+    def _view(self, draw: int, features: np.ndarray, view: int) -> tuple[np.ndarray, np.ndarray]:
         """The features under one draw of the warp, and SpecAugment's mask for them."""
-        random = generator(self._seed, self._key(example), "features", view)
+        random = generator(self._seed, self._key(draw), "features", view)
         if self._augment.frequency_warp:
             features = warp_frequencies(features, self._augment.frequency_warp, random)
         shape = (len(features) * self._stride, features.shape[1])
         mask = spec_augment_mask(shape, self._augment.spec_augment, random)
         return features, mask[:: self._stride]
 
-    def __getitem__(self, number: int) -> Batch | UserError:
-        """A user's error is returned: raised in a worker, it would come wrapped in a traceback."""
-        planned = self._plan[number]
-        try:
-            loaded = {index: self._load(index) for index in planned}
-        except UserError as error:
-            return error
-        # For the consistency loss, the second half is the first under other warps and masks.
-        indices = planned * 2 if self.consistency else planned
-        examples = [self._examples[index] for index in indices]
-        lengths = [self._frames[index] for index in indices]
-        label_lengths = [len(example.labels) for example in examples]
+    def parts(self, number: int, count: int = 1, own: slice = slice(None)) -> Iterator[Batch]:
+        """A batch dealt into `count` parts, and of those the `own` ones that are not empty."""
+        labels = {draw: self._labels(draw) for draw in self._plan[number]}
+        views = 2 if self.consistency else 1
+        step_labels = max(1, views * sum(map(len, labels.values())))
+        for first in range(count)[own]:
+            if draws := self._plan[number][first::count]:
+                ids = [self._example(draw).row.id for draw in draws] * views
+                yield Batch(ids, step_labels, *self._collate(draws, labels, views))
+
+    def _collate(
+        self, draws: list[int], labels_of: dict[int, np.ndarray], views: int
+    ) -> Iterator[torch.Tensor]:
+        """For the consistency loss, the second half is the first under other warps and masks."""
+        loaded, rows = {draw: self._load(draw) for draw in draws}, draws * views
+        lengths = [self._frames[draw] for draw in rows]
+        label_lengths = [len(labels_of[draw]) for draw in rows]
         size = self._cache.width if self._cache else self._kind.size
-        shape = (len(indices), padded_length(max(lengths)) // self._stride, size)
+        shape = (len(rows), padded_length(max(lengths)) // self._stride, size)
         features, masked = np.zeros(shape, np.float32), np.zeros(shape, bool)
-        labels = np.zeros((len(indices), max(1, *label_lengths)), np.int64)
-        for row, (index, length) in enumerate(zip(indices, lengths, strict=True)):
-            view = self._view(examples[row], loaded[index], row // len(planned))
+        labels = np.zeros((len(rows), max(1, *label_lengths)), np.int64)
+        for row, (draw, length) in enumerate(zip(rows, lengths, strict=True)):
+            view = self._view(draw, loaded[draw], row // len(draws))
             features[row, : length // self._stride], masked[row, : length // self._stride] = view
-            labels[row, : label_lengths[row]] = examples[row].labels
-        tensors = map(torch.as_tensor, (features, lengths, masked, labels, label_lengths))
-        return Batch([example.row.id for example in examples], *tensors)
-
-    def batches(self, start: int, workers: int, device: torch.device) -> Iterator[Batch]:
-        loader = DataLoader(
-            self,
-            batch_size=None,
-            sampler=range(start, len(self)),
-            num_workers=workers,
-            pin_memory=device.type == "cuda",
-        )
-        for batch in loader:
-            if isinstance(batch, UserError):
-                raise batch
-            yield Batch(batch.ids, *(tensor.to(device, non_blocking=True) for tensor in batch[1:]))
-
-
-def feature_statistics(
-    examples: Sequence[Example], config: Config, utterances: int = 2000
-) -> tuple[torch.Tensor, torch.Tensor]:
-    """Each bin's mean and standard deviation, over a seeded sample of the training set."""
-    moments = np.zeros((2, config.features.size))
-    frames = 0
-    order = generator(config.training.seed, "statistics").permutation(len(examples))
-    for index in order[:utterances]:
-        features = load_features(examples[index].row, config.features).astype(np.float64)
-        moments += features.sum(axis=0), np.square(features).sum(axis=0)
-        frames += len(features)
-    mean, square = torch.from_numpy(moments / frames)
-    return mean.float(), (square - mean**2).clamp(min=0).sqrt().float()
+            labels[row, : label_lengths[row]] = labels_of[draw]
+        return map(torch.as_tensor, (features, lengths, masked, labels, label_lengths))

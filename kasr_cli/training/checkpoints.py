@@ -31,38 +31,47 @@ class Progress:
         return len(self.dev_errors)
 
 
+Optimizers = Sequence[torch.optim.Optimizer]
+
+
+def pack(model: nn.Module, optimizers: Optimizers, progress: Progress) -> bytes:
+    state = {
+        "format": FORMAT,
+        "model": model.state_dict(),
+        "optimizers": [optimizer.state_dict() for optimizer in optimizers],
+        "progress": asdict(progress),
+    }
+    buffer = io.BytesIO()
+    torch.save(state, buffer)
+    return buffer.getvalue()
+
+
+def unpack(
+    packed: bytes, model: nn.Module, optimizers: Optimizers, origin: Path = Path("last.pt")
+) -> Progress:
+    try:
+        state = torch.load(io.BytesIO(packed), map_location="cpu", weights_only=True)
+    except Exception:  # Damaged bytes can fail the unpickler in any way.
+        raise UserError(f"{origin} is damaged. Restore it, or train in another folder.") from None
+    check_format(origin, state.get("format"), FORMAT)
+    model.load_state_dict(state["model"])
+    for optimizer, saved in zip(optimizers, state["optimizers"], strict=True):
+        optimizer.load_state_dict(saved)
+    return Progress(*state["progress"].values())
+
+
 class Checkpoints:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.last = folder / "last.pt"
 
-    def save(
-        self, model: nn.Module, optimizers: Sequence[torch.optim.Optimizer], progress: Progress
-    ) -> None:
-        state = {
-            "format": FORMAT,
-            "model": model.state_dict(),
-            "optimizers": [optimizer.state_dict() for optimizer in optimizers],
-            "progress": asdict(progress),
-        }
+    def save(self, model: nn.Module, optimizers: Optimizers, progress: Progress) -> None:
         # Through memory, so that a full disk is reported as one.
-        buffer = io.BytesIO()
-        torch.save(state, buffer)
         with atomic_file(self.last) as draft:
-            draft.write_bytes(buffer.getbuffer())
+            draft.write_bytes(pack(model, optimizers, progress))
 
-    def restore(self, model: nn.Module, optimizers: Sequence[torch.optim.Optimizer]) -> Progress:
-        try:
-            state = torch.load(self.last, map_location="cpu", weights_only=True)
-        except Exception:  # Damaged bytes can fail the unpickler in any way.
-            raise UserError(
-                f"{self.last} is damaged. Restore it, or train in another folder."
-            ) from None
-        check_format(self.last, state.get("format"), FORMAT)
-        model.load_state_dict(state["model"])
-        for optimizer, saved in zip(optimizers, state["optimizers"], strict=True):
-            optimizer.load_state_dict(saved)
-        return Progress(*state["progress"].values())
+    def restore(self, model: nn.Module, optimizers: Optimizers) -> Progress:
+        return unpack(self.last.read_bytes(), model, optimizers, self.last)
 
     def _epoch_file(self, epoch: int) -> Path:
         return self.folder / f"epoch-{epoch}.safetensors"

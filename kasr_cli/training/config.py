@@ -1,6 +1,6 @@
 """A training's YAML config."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
@@ -9,7 +9,7 @@ from kasr_cli.audio.kinds import FeatureKind
 from kasr_cli.audio.loading import MAX_UTTERANCE_SECONDS
 from kasr_cli.lang.kinds import DEFAULT_BPE_SIZE, UnitKind
 from kasr_cli.models.config import ModelConfig
-from kasr_cli.settings import Settings
+from kasr_cli.settings import Listed, Settings
 
 # Stand-ins for counting parameters before a lang folder exists: about KsponSpeech's.
 _USUAL_UNIT_COUNTS = {UnitKind.JAMO: 130, UnitKind.SYLLABLE: 2400, UnitKind.PHONE: 49}
@@ -48,6 +48,9 @@ class LoopConfig(Settings):
 
 class TrainingConfig(LoopConfig):
     batch_seconds: PositiveFloat = 60
+    accumulation: PositiveInt = 1
+    weights: Annotated[tuple[PositiveFloat, ...], Listed] = ()
+    hours: PositiveFloat | None = None
     max_utterance_seconds: float = Field(40, gt=0, le=MAX_UTTERANCE_SECONDS)
     workers: NonNegativeInt | None = None
 

@@ -1,6 +1,8 @@
-"""The dev set, scored just as `kasr decode` and `kasr score` would."""
+"""The dev set: its CER, just as `kasr decode` and `kasr score` give it, or its frame accuracy."""
 
 from pathlib import Path
+
+import torch
 
 from kasr_cli.audio.kinds import FeatureKind
 from kasr_cli.corpora.cuts import load_features
@@ -9,12 +11,18 @@ from kasr_cli.errors import UserError
 from kasr_cli.lang.kinds import UnitKind
 from kasr_cli.lang.units import Units
 from kasr_cli.models.backend import TorchNetwork
+from kasr_cli.models.hybrid import HybridHead
 from kasr_cli.models.model import SpeechModel
+from kasr_cli.runtime.network import batches_by_duration, prolonged
 from kasr_cli.runtime.recognizer import Recognizer
 from kasr_cli.scoring.rates import ErrorCount, character_errors, scored_form
+from kasr_cli.training.frames import MADE_BY_ALIGN, frame_targets, read_alignment
+from kasr_cli.training.journal import Measure
 
 
 class DevSet:
+    measure = Measure("CER")
+
     def __init__(self, manifest: Path, units: Units, kind: FeatureKind) -> None:
         self.rows = read_manifest(manifest, MADE_BY_FEATURES)
         self._references = list(transcripts(self.rows, manifest).values())
@@ -26,9 +34,39 @@ class DevSet:
         # Loaded now, so that a broken file shows before the first epoch and not after it.
         self._features = [load_features(row, kind) for row in self.rows]
 
-    def cer(self, model: SpeechModel) -> float:
+    def error(self, model: SpeechModel) -> float:
         recognizer = Recognizer(TorchNetwork(model), self._units)
         durations = [row.duration for row in self.rows]
         heard = recognizer.recognize_all(durations, self._features.__getitem__)
         counts = (character_errors(self._references[at], best.text) for at, (best, *_) in heard)
         return sum(counts, ErrorCount()).rate
+
+
+class AlignedDevSet:
+    measure = Measure("frame accuracy", is_accuracy=True)
+
+    def __init__(self, manifest: Path, units: Units, kind: FeatureKind) -> None:
+        self.rows = read_manifest(manifest, MADE_BY_FEATURES)
+        self._aligned = [
+            (load_features(row, kind), aligned)
+            for row in self.rows
+            if row.text is not None and (aligned := read_alignment(row, units))
+        ]
+        if not self._aligned:
+            raise UserError(f"{manifest} has no alignment of phones. {MADE_BY_ALIGN}")
+
+    @torch.inference_mode()
+    def error(self, model: SpeechModel) -> float:
+        """Of the likeliest phone of each frame. The frames that the delay adds do not count."""
+        network, head, count = TorchNetwork(model), model.head, ErrorCount()
+        assert isinstance(head, HybridHead)
+        durations = [len(features) / 100 for features, _ in self._aligned]
+        for batch in batches_by_duration(durations):
+            heard = [prolonged(self._aligned[at][0], network.delay_ms) for at in batch]
+            for at, frames in zip(batch, network.encode(heard), strict=True):
+                late = frames[network.delay_ms // network.frame_ms :]
+                scores = head.posteriors(torch.as_tensor(late, device=head.log_priors.device))
+                wanted = frame_targets(*self._aligned[at][1], len(late), model.subsampling)
+                wrong = scores.argmax(dim=1).numpy(force=True) != wanted
+                count += ErrorCount(int(wrong.sum()), len(wrong))
+        return count.rate

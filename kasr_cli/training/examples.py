@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +11,12 @@ from kasr_cli.audio.features import count_frames
 from kasr_cli.audio.loading import SAMPLE_RATE
 from kasr_cli.corpora.manifest import MADE_BY_FEATURES, Row, read_manifest, transcripts
 from kasr_cli.errors import UserError
+from kasr_cli.lang.kinds import Topology, UnitKind
 from kasr_cli.lang.units import UNKNOWN_ID, Units
 from kasr_cli.models.ctc import frames_needed
+from kasr_cli.seeds import seed_of
 from kasr_cli.training.config import Config
+from kasr_cli.training.frames import MADE_BY_ALIGN, read_alignment
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,16 +26,27 @@ class Example:
     frames: int
     fewest_frames: int
     """The feature frames that its labels need."""
+    corpus: int = 0
+    """Its manifest's number."""
+    ends: np.ndarray | None = None
+    """For a hybrid model, the frame at which each label ends."""
 
 
 def read_examples(
     manifests: Sequence[Path], units: Units, config: Config
 ) -> tuple[list[Example], dict[str, str]]:
     """The usable examples, and for the others their reasons by id."""
-    examples, skipped = [], {}
-    subsampling, longest = config.model.frontend.subsampling, config.training.max_utterance_seconds
-    for manifest in manifests:
-        rows = read_manifest(manifest, MADE_BY_FEATURES)
+    weights, hours = config.training.weights, config.training.hours
+    if weights and len(weights) != len(manifests):
+        raise UserError(
+            f"training.weights has {len(weights)} numbers, for {len(manifests)} --train manifests."
+        )
+    if config.model.topology is Topology.HYBRID and units.kind is not UnitKind.PHONE:
+        raise UserError(f"A hybrid head learns phones, and --lang has {units.kind} units.")
+    examples: list[Example] = []
+    skipped: dict[str, str] = {}
+    for corpus, manifest in enumerate(manifests):
+        rows, before = read_manifest(manifest, MADE_BY_FEATURES), len(examples)
         for row, text in zip(rows, transcripts(rows, manifest).values(), strict=True):
             if row.features is not config.features:
                 raise UserError(
@@ -39,22 +54,52 @@ def read_examples(
                     f"{row.features or 'none that kasr knows'}. "
                     f"{MADE_BY_FEATURES} --type {config.features}"
                 )
-            labels = np.array(units.encode(text), dtype=np.int32)
-            frames, needed = count_frames(round(row.duration * SAMPLE_RATE)), frames_needed(labels)
-            if frames // subsampling < needed:
-                skipped[row.id] = (
-                    f"too short for its labels: they need {needed} output frames, "
-                    f"and it has {frames // subsampling}"
-                )
-            elif row.duration > longest:
-                skipped[row.id] = f"longer than training.max_utterance_seconds, {longest:g}"
+            if isinstance(example := example_of(row, text, units, config, corpus), str):
+                skipped[row.id] = example
             else:
-                examples.append(Example(row, labels, frames, needed * subsampling))
-    if not examples:
-        name, reason = next(iter(skipped.items()))
-        raise UserError(f"No utterance can be trained on. The first, {name}, is {reason}.")
-    return examples, skipped
+                examples.append(example)
+        if len(examples) == before:
+            raise UserError(
+                f"No utterance of {manifest} can be trained on. "
+                f"The first, {rows[0].id}, is {skipped[rows[0].id]}."
+            )
+    return _subset(examples, hours) if hours else examples, skipped
+
+
+def example_of(row: Row, text: str, units: Units, config: Config, corpus: int = 0) -> Example | str:
+    """Or else why the cut is none."""
+    subsampling, longest = config.model.frontend.subsampling, config.training.max_utterance_seconds
+    frames, ends = count_frames(round(row.duration * SAMPLE_RATE)), None
+    if row.unreadable:
+        return f"without audio: {row.unreadable}"
+    if config.model.topology is Topology.CTC:
+        encoded = units.encode(text)
+        labels, needed = np.array(encoded, dtype=np.int32), frames_needed(encoded)
+    elif aligned := read_alignment(row, units):
+        (labels, ends), needed = aligned, 1
+    else:
+        return f"without an alignment of phones. {MADE_BY_ALIGN}"
+    if frames // subsampling < needed:
+        return (
+            f"too short for its labels: they need {needed} output frames, "
+            f"and it has {frames // subsampling}"
+        )
+    if row.duration > longest:
+        return f"longer than training.max_utterance_seconds, {longest:g}"
+    return Example(row, labels, frames, needed * subsampling, corpus, ends)
+
+
+def _subset(examples: list[Example], hours: float) -> list[Example]:
+    """The same share of each manifest. The ids alone choose, so more hours hold the fewer."""
+    share = 3600 * hours / sum(example.row.duration for example in examples)
+    kept: list[Example] = []
+    for corpus in range(examples[-1].corpus + 1):
+        own = [example for example in examples if example.corpus == corpus]
+        own.sort(key=lambda example: seed_of("subset", example.row.id))
+        starts = list(accumulate((example.row.duration for example in own), initial=0))
+        kept += [one for one, start in zip(own, starts, strict=False) if start < share * starts[-1]]
+    return kept
 
 
 def with_unknown_units(examples: Sequence[Example]) -> list[str]:
-    return [example.row.id for example in examples if UNKNOWN_ID in example.labels]
+    return [example.row.id for example in examples if UNKNOWN_ID in example.labels.tolist()]

@@ -15,16 +15,13 @@ from kasr_cli.settings import Settings, flatten, load_settings
 from kasr_cli.training.checkpoints import Checkpoints
 
 FORMAT = 1
-# What may differ when a training is resumed.
-_FREE_KEYS = (
-    "recipe.",
-    "training.epochs",
-    "training.max_minutes",
-    "training.device",
-    "training.precision",
-    "training.workers",
-    "training.checkpoint_minutes",
+# They say how a training is carried out, and not what it is.
+PLACEMENT_KEYS = tuple(
+    f"training.{key}"
+    for key in ("device", "precision", "workers", "accumulation", "checkpoint_minutes")
 )
+# What may differ when a training is resumed.
+_FREE_KEYS = ("recipe.", "training.epochs", "training.max_minutes", *PLACEMENT_KEYS)
 
 
 class Experiment:
@@ -106,7 +103,7 @@ class Experiment:
         check_format(self._inputs, version, FORMAT)
         old, new = _flat(load_settings(type(config), self._config)), _flat(config)
         # Without a checkpoint the model is final, so not even its limits can change.
-        free = _FREE_KEYS if self.checkpoints.last.exists() else ("recipe.",)
+        free = _FREE_KEYS if self.checkpoints.last.exists() else ("recipe.", *PLACEMENT_KEYS)
         changes = [
             f"{key} was {old[key]} and is now {value}"
             for key, value in new.items()

@@ -3,9 +3,13 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
+from itertools import count
+
+import numpy as np
 
 from kasr_cli.models.config import StreamingConfig
 from kasr_cli.seeds import generator
+from kasr_cli.training.examples import Example
 
 
 @cache
@@ -15,6 +19,34 @@ def padded_length(frames: int) -> int:
     while length < frames:
         length += max(32, length // 128 * 16)
     return length
+
+
+def lap_order(count: int, start: int, size: int, *key: int | str) -> np.ndarray:
+    """`size` indices below `count`, from `start` on in an endless run of shuffles."""
+    first, offset = divmod(start, count)
+    laps = range(first, first + (offset + size - 1) // count + 1)
+    order = np.concatenate([generator(*key, lap).permutation(count) for lap in laps])
+    return order[offset : offset + size]
+
+
+def mix(
+    examples: Sequence[Example], weights: Sequence[float], seed: int, epoch: int
+) -> tuple[Sequence[int], Sequence[int]]:
+    """An epoch's examples, and for each how often it has come up before in that epoch.
+
+    Weights share its hours out between the corpora, and each goes on where it left off.
+    """
+    if not weights:
+        return range(len(examples)), bytes(len(examples))
+    seconds = np.array([example.row.duration for example in examples])
+    corpora = np.array([example.corpus for example in examples])
+    drawn: list[int] = []
+    for corpus, weight in enumerate(weights):
+        own = np.flatnonzero(corpora == corpus)
+        size = max(1, round(seconds.sum() * weight / sum(weights) / seconds[own].mean()))
+        drawn += own[lap_order(len(own), (epoch - 1) * size, size, seed, "mix", corpus)].tolist()
+    turns: defaultdict[int, count[int]] = defaultdict(count)
+    return drawn, [next(turns[index]) for index in drawn]
 
 
 def plan_batches(frames: Sequence[int], budget: int, seed: int, epoch: int) -> list[list[int]]:

@@ -1,6 +1,7 @@
 """What the training loop needs to teach a speech model."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Generator, Iterator, Sequence
+from functools import lru_cache, partial
 
 from torch import Tensor
 
@@ -10,39 +11,47 @@ from kasr_cli.models.model import SpeechModel
 from kasr_cli.parallel import usable_cores
 from kasr_cli.training.batches import Batch, Epoch
 from kasr_cli.training.config import Config
-from kasr_cli.training.dev import DevSet
+from kasr_cli.training.dev import AlignedDevSet, DevSet
 from kasr_cli.training.examples import Example
 from kasr_cli.training.frozen import FrozenCache
+from kasr_cli.training.loader import load_steps
 from kasr_cli.training.sampler import draw_chunk_ms
+from kasr_cli.training.team import Team
 
 _MOST_WORKERS = 8
 
 
 class SpeechCourse:
-    measure = "CER"
-
     def __init__(
         self,
         model: SpeechModel,
         config: Config,
         examples: Sequence[Example],
         augmenter: Augmenter,
-        dev: DevSet,
+        dev: DevSet | AlignedDevSet,
         cache: FrozenCache | None,
+        team: Team,
     ) -> None:
-        self._model, self._config, self._examples = model, config, examples
-        self._augmenter, self._dev, self._cache = augmenter, dev, cache
+        self._model, self._config, self._dev, self._team = model, config, dev, team
+        self.measure = dev.measure
+        # The first epoch is asked for twice, and a large one takes seconds to plan.
+        self._plan = lru_cache(1)(partial(Epoch, examples, config, augmenter, cache=cache))
 
     def begin_epoch(self, number: int) -> int:
-        self._epoch = Epoch(self._examples, self._config, self._augmenter, number, self._cache)
+        self._epoch = self._plan(number)
         return len(self._epoch)
 
-    def batches(self, start: int) -> Iterable[Batch]:
-        device, workers = next(self._model.parameters()).device, self._config.training.workers
-        if workers is None:
+    def batches(self, start: int) -> Generator[list[Batch], None, None]:
+        settings, team = self._config.training, self._team
+        if (workers := settings.workers) is None:
             # On the CPU, a loader process would only take a core from the model.
-            workers = 0 if device.type == "cpu" else min(_MOST_WORKERS, usable_cores() - 1)
-        return self._epoch.batches(start, workers, device)
+            spare = usable_cores() // team.size - 1 if team.device.type == "cuda" else 0
+            workers = max(0, min(_MOST_WORKERS, spare))
+        return load_steps(self._epoch, start, team, settings.accumulation, workers)
+
+    def one_by_one(self, number: int) -> Iterator[Batch]:
+        parts = self._epoch.parts(number, self._epoch.size_of(number))
+        return (part.to(self._team.device) for part in parts)
 
     def loss(self, batch: Batch, step: int) -> Tensor:
         model, settings = self._model, self._config.training
@@ -53,7 +62,7 @@ class SpeechCourse:
         encoded, _ = model.encode(
             batch.features, batch.lengths, chunking=chunking, masked=batch.masked
         )
-        return model.head.loss(*encoded, lesson) / batch.label_lengths.sum().clamp(min=1)
+        return model.head.loss(*encoded, lesson) / batch.step_labels
 
     def dev_error(self) -> float:
-        return self._dev.cer(self._model)
+        return self._dev.error(self._model)

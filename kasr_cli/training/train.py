@@ -2,34 +2,38 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
+import numpy as np
 import torch
 
 from kasr_cli.audio.augmenter import Augmenter
 from kasr_cli.console import log, some_of
 from kasr_cli.corpora.manifest import Row
+from kasr_cli.errors import UserError
 from kasr_cli.files import remove, write_text
 from kasr_cli.lang.folder import load_units
-from kasr_cli.lang.kinds import UnitKind
-from kasr_cli.lang.units import Units
+from kasr_cli.lang.kinds import Topology, UnitKind
 from kasr_cli.models.description import WEIGHTS, TrainingSummary, read_description
-from kasr_cli.models.device import choose_device, choose_dtype
+from kasr_cli.models.device import choose_dtype
 from kasr_cli.models.folder import save_model
+from kasr_cli.models.hybrid import HybridHead
 from kasr_cli.models.libraries import check_loss_library
 from kasr_cli.models.model import SpeechModel
 from kasr_cli.models.whisper import WhisperFrontend
 from kasr_cli.seeds import seed_of
 from kasr_cli.stamps import content_hash, digest
-from kasr_cli.training.batches import Batch, feature_statistics
 from kasr_cli.training.config import Config
-from kasr_cli.training.dev import DevSet
-from kasr_cli.training.examples import Example, read_examples, with_unknown_units
+from kasr_cli.training.dev import AlignedDevSet, DevSet
+from kasr_cli.training.examples import read_examples, with_unknown_units
 from kasr_cli.training.experiment import Experiment
 from kasr_cli.training.frozen import FrozenCache
 from kasr_cli.training.loop import Trainer
 from kasr_cli.training.speech import SpeechCourse
 from kasr_cli.training.starting import load_whisper, start_from
+from kasr_cli.training.statistics import feature_statistics, frames_by_unit
+from kasr_cli.training.team import Team, join_team
 
 
 def train(
@@ -40,108 +44,150 @@ def train(
     lang: Path,
     init: Path | None = None,
 ) -> None:
-    check_loss_library(config.model.head)
-    units = load_units(lang)
-    examples, skipped = read_examples(manifests, units, config)
-    dev = DevSet(dev_manifest, units, config.features)
-    device = choose_device(config.training.device)
-    augmenter = Augmenter(config.augment.audio, config.training.seed)
-    inputs = {
-        "--train": _content_hash(example.row for example in examples),
-        "--dev": _content_hash(dev.rows),
-        "--lang": digest([units.kind.value, *units.symbols]),
-        "augment.audio": digest((file.name, file.stat().st_size) for file in augmenter.files),
-    }
-    if units.kind is UnitKind.PHONE:
-        inputs["lexicon.txt"] = digest(example.labels.tobytes() for example in examples)
-    if init:
-        read_description(init)
-        inputs["--init"] = str(content_hash(init / WEIGHTS))
-    experiment, pretrained = Experiment(folder), config.model.pretrained
-    with experiment.claim(config, inputs):
-        if not experiment.is_final:
-            torch.manual_seed(seed_of(config.training.seed, "weights"))
-            model = SpeechModel(config.model, config.features, len(units)).to(device)
-            cache = None
-            if pretrained and pretrained.cache:
-                cache = FrozenCache(experiment.frozen, examples, pretrained.width)
-            course = SpeechCourse(model, config, examples, augmenter, dev, cache)
-            share = pretrained.learning_rate_share if pretrained else 1
-            trainer = Trainer(model, config.training, course, experiment, share)
-            if not trainer.progress.step:
-                remove(experiment.frozen)  # A run that was killed may have left another's.
-                _initialize(model, units, config, examples, init)
-            if not trainer.finished:
-                experiment.record(config, inputs)
-                _report_data(model, examples, skipped, experiment)
-                if cache and isinstance(model.frontend, WhisperFrontend):
-                    dtype = choose_dtype(config.training.precision, device)
-                    cache.fill(model.frontend.pretrained, dtype)
-                trainer.run()
-                remove(experiment.frozen)
-            if _steps_of(experiment.model) != trainer.progress.step:
-                _save(model, units, trainer, experiment)
-                return
-        log.info("%s is up to date.", experiment.model)
+    experiment = Experiment(folder)
+    with join_team(config.training.device) as team, ExitStack() as held:
+        with team.failing_as_one():
+            training = _Training(config, experiment, manifests, dev_manifest, lang, init, team)
+            has_steps = False
+            if team.leads:
+                held.enter_context(experiment.claim(config, training.inputs))
+                has_steps = not experiment.is_final and training.set_up()
+        identity = digest([config, training.inputs]).encode()
+        if leaders := team.from_leader(identity if has_steps else b""):
+            with team.failing_as_one():
+                if leaders != identity:
+                    raise UserError(f"Process {team.rank} has another config or other cuts.")
+                if not team.leads:
+                    training.set_up()
+            training.trainer.run()
+        if team.leads:
+            training.finish()
 
 
-def _initialize(
-    model: SpeechModel, units: Units, config: Config, examples: Sequence[Example], init: Path | None
-) -> None:
-    if init:
-        start_from(model, units, init)
-    elif isinstance(model.frontend, WhisperFrontend):
-        assert config.model.pretrained
-        load_whisper(model.frontend.pretrained, config.model.pretrained)
-    elif config.model.frontend.normalization == "global":
-        model.frontend.set_statistics(*feature_statistics(examples, config))
+class _Training:
+    def __init__(
+        self,
+        config: Config,
+        experiment: Experiment,
+        manifests: Sequence[Path],
+        dev_manifest: Path,
+        lang: Path,
+        init: Path | None,
+        team: Team,
+    ) -> None:
+        check_loss_library(config.model.head)
+        self._config, self._experiment, self._init, self._team = config, experiment, init, team
+        self._units = units = load_units(lang)
+        self._examples, self._skipped = read_examples(manifests, units, config)
+        is_hybrid = config.model.topology is Topology.HYBRID
+        self._dev = (AlignedDevSet if is_hybrid else DevSet)(dev_manifest, units, config.features)
+        self._augmenter = Augmenter(config.augment.audio, config.training.seed)
+        noises = self._augmenter.files
+        self.inputs = {
+            "--train": _content_hash(example.row for example in self._examples),
+            "--dev": _content_hash(self._dev.rows),
+            "--lang": digest([units.kind.value, *units.symbols]),
+            "augment.audio": digest((file.name, file.stat().st_size) for file in noises),
+        }
+        if is_hybrid:
+            aligned = (np.append(one.labels, np.asarray(one.ends)) for one in self._examples)
+            self.inputs["the alignment"] = digest(one.tobytes() for one in aligned)
+        elif units.kind is UnitKind.PHONE:
+            self.inputs["lexicon.txt"] = digest(one.labels.tobytes() for one in self._examples)
+        if init:
+            read_description(init)
+            self.inputs["--init"] = str(content_hash(init / WEIGHTS))
+
+    def set_up(self) -> bool:
+        """Make the model and its trainer, and tell whether any step is left to take."""
+        config, experiment, team = self._config, self._experiment, self._team
+        examples, pretrained = self._examples, config.model.pretrained
+        torch.manual_seed(seed_of(config.training.seed, "weights"))
+        model = SpeechModel(config.model, config.features, len(self._units)).to(team.device)
+        cache = None
+        if pretrained and pretrained.cache:
+            cache = FrozenCache(experiment.frozen, examples, pretrained.width)
+        course = SpeechCourse(model, config, examples, self._augmenter, self._dev, cache, team)
+        share = pretrained.learning_rate_share if pretrained else 1
+        self._model = model
+        self.trainer = Trainer(model, config.training, course, experiment, team, share)
+        if not team.leads:
+            if cache and not cache.path.exists():
+                raise UserError(f"{cache.path} must be on a disk that all the machines share.")
+            return True
+        if not self.trainer.progress.step:
+            remove(experiment.frozen)  # A run that was killed may have left another's.
+            self._initialize()
+        if self.trainer.finished:
+            return False
+        experiment.record(config, self.inputs)
+        self._report_data()
+        if cache and isinstance(model.frontend, WhisperFrontend):
+            dtype = choose_dtype(config.training.precision, team.device)
+            cache.fill(model.frontend.pretrained, dtype)
+        return True
+
+    def _initialize(self) -> None:
+        model, config = self._model, self._config
+        if self._init:
+            start_from(model, self._units, self._init)
+        elif isinstance(model.frontend, WhisperFrontend):
+            assert config.model.pretrained
+            load_whisper(model.frontend.pretrained, config.model.pretrained)
+        elif config.model.frontend.normalization == "global":
+            model.frontend.set_statistics(*feature_statistics(self._examples, config))
+        if isinstance(model.head, HybridHead):
+            model.head.set_priors(frames_by_unit(self._examples, config, len(self._units)))
+
+    def _report_data(self) -> None:
+        examples, skipped, listing = self._examples, self._skipped, self._experiment.skipped
+        hours = sum(example.row.duration for example in examples) / 3600
+        parameters = self._model.parameter_count
+        log.info(f"{parameters:,} parameters; {len(examples):,} utterances, {hours:.2f} h")
+        write_text(listing, "".join(f"{name} {why}\n" for name, why in skipped.items()))
+        if skipped:
+            log.warning(
+                f"{len(skipped):,} left out as too short for their labels, too long or unusable: "
+                f"{some_of(list(skipped))}. The list is in {listing}."
+            )
+        counts = Counter(example.row.id for example in examples)
+        if repeated := [name for name, count in counts.items() if count > 1]:
+            log.warning(
+                f"Several --train manifests hold {some_of(repeated)}, and each is trained on. "
+                "Stage 3's manifest has the clean cuts already."
+            )
+        if unknown := with_unknown_units(examples):
+            log.warning(
+                f"The lang folder lacks characters of {some_of(unknown)}, so the model will not "
+                "write those. Make it from all the training manifests."
+            )
+
+    def finish(self) -> None:
+        """Write the model folder, unless it is of this very step."""
+        experiment = self._experiment
+        remove(experiment.frozen)
+        if experiment.is_final or _steps_of(experiment.model) == self.trainer.progress.step:
+            log.info("%s is up to date.", experiment.model)
+            return
+        (error, averaged), state = self.trainer.load_best(), self.trainer.progress
+        measure = self._dev.measure
+        final, *by_epoch = (round(measure.of(one), 2) for one in (error, *state.dev_errors))
+        summary = TrainingSummary(
+            epochs=state.epochs,
+            steps=state.step,
+            minutes=round(state.seconds / 60, 2),
+            averaged=averaged,
+            dev_cer=None if measure.is_accuracy else final,
+            dev_frame_accuracy=final if measure.is_accuracy else None,
+            dev_by_epoch=by_epoch,
+        )
+        save_model(self._model, self._units, summary, experiment.model)
 
 
 def _content_hash(rows: Iterable[Row]) -> str:
     """Without paths, so that a moved work folder resumes. Storage keys tell features apart."""
-    return digest(
-        (row.id, row.duration, row.text, (row.fields().get("features") or {}).get("storage_key"))
-        for row in rows
-    )
+    return digest((row.id, row.duration, row.text, row.storage_key) for row in rows)
 
 
 def _steps_of(model_folder: Path) -> int | None:
     return read_description(model_folder).trained.steps if model_folder.exists() else None
-
-
-def _report_data(
-    model: SpeechModel, examples: Sequence[Example], skipped: dict[str, str], experiment: Experiment
-) -> None:
-    hours = sum(example.row.duration for example in examples) / 3600
-    log.info(f"{model.parameter_count:,} parameters; {len(examples):,} utterances, {hours:.2f} h")
-    write_text(experiment.skipped, "".join(f"{name} {why}\n" for name, why in skipped.items()))
-    if skipped:
-        log.warning(
-            f"{len(skipped):,} left out as too short for their labels, or too long: "
-            f"{some_of(list(skipped))}. The list is in {experiment.skipped}."
-        )
-    counts = Counter(example.row.id for example in examples)
-    if repeated := [name for name, count in counts.items() if count > 1]:
-        log.warning(
-            f"Several --train manifests hold {some_of(repeated)}, and each is trained on. "
-            "Stage 3's manifest has the clean cuts already."
-        )
-    if unknown := with_unknown_units(examples):
-        log.warning(
-            f"The lang folder lacks characters of {some_of(unknown)}, so the model will not "
-            "write those. Make it from all the training manifests."
-        )
-
-
-def _save(
-    model: SpeechModel, units: Units, trainer: Trainer[Batch], experiment: Experiment
-) -> None:
-    cer, averaged = trainer.load_best()
-    summary = TrainingSummary(
-        epochs=trainer.progress.epochs,
-        steps=trainer.progress.step,
-        minutes=round(trainer.progress.seconds / 60, 2),
-        averaged=averaged,
-        dev_cer=round(cer, 2),
-    )
-    save_model(model, units, summary, experiment.model)

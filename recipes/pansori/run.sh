@@ -2,39 +2,19 @@
 # Pansori TEDxKR (OpenSLR 58): 2.7 hours of talks. CC BY-NC-ND 4.0, so for measuring only.
 set -euo pipefail
 here=$(CDPATH='' cd "$(dirname "$0")" && pwd)
-
-# Options
-stage=0                   # the first stage to run
-stop_stage=8              # the last stage to run
-corpus=                   # the unpacked corpus; without it, stage 0 downloads it
-work=$here/work           # the folder for all that the stages write
-config=conf/default.yaml  # the training config
-exp=                      # the experiment's folder; exp/<config> under --work by default
-jobs=                     # processes for stages 1 to 3; one a core by default
-text=                     # more sentences for a language model: a file, or a folder of files
-lm=                       # your own ARPA language model, or "none"
-hotwords=                 # names and terms for stage 6 to favour, one a line
-init=                     # a model for stage 5 to start from
-method=                   # the search of stage 6, such as beam; the model's own by default
-chunk_ms=                 # stage 6 streams each utterance in such chunks, such as 320
-weights=int8              # stage 8's export: int8 or float
-url=                      # a mirror of the archive, for stage 0
-noise=                    # a folder of noise recordings, to add besides white noise
-rir=simulated             # a folder of room impulse responses, or "simulated"
-lexicon=                  # your own pronunciations, for stage 4
-
 glue=$here/local
 [[ -f $glue/stages.sh ]] || glue=$here/../../local
 # shellcheck source=local/stages.sh
 source "$glue/stages.sh"
+
+# Options, besides those in stages.sh
+corpus=                   # the unpacked corpus; without it, stage 0 downloads it
+url=                      # a mirror of the archive, for stage 0
+
 start_recipe "$@"
 
 if run_stage 0 "download"; then
-  if [[ -z $corpus ]]; then
-    kasr download pansori "$work/download" ${url:+--url "$url"}
-  else
-    echo "Using $corpus." >&2
-  fi
+  download_corpus pansori
 fi
 
 if run_stage 1 "prepare"; then
@@ -42,31 +22,4 @@ if run_stage 1 "prepare"; then
   prepare_corpus pansori "${corpus:-$work/download/pansori}"
 fi
 
-if run_stage 2 "features"; then
-  extract_features train dev test
-fi
-
-if run_stage 3 "augment"; then
-  augment_training_set --white ${noise:+--noise "$noise"} --snr 15,20,30 --rir "$rir" \
-    --speed 0.9,0.95,1.05,1.1 --probability 0.5
-fi
-
-if run_stage 4 "lexicon"; then
-  make_units
-fi
-
-if run_stage 5 "train"; then
-  train_model
-fi
-
-if run_stage 6 "decode"; then
-  decode_splits dev test
-fi
-
-if run_stage 7 "score"; then
-  score_splits dev test
-fi
-
-if run_stage 8 "export"; then
-  export_model
-fi
+run_later_stages --white --snr 15,20,30 --speed 0.9,0.95,1.05,1.1 --probability 0.5

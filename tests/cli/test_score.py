@@ -1,8 +1,11 @@
 import json
+import os
+import unicodedata
+from html.parser import HTMLParser
 
 import pytest
 
-from tests.helpers import SMOKE, cases, write
+from tests.helpers import SMOKE, cases, read_csv, write
 
 
 @pytest.fixture
@@ -22,14 +25,17 @@ def test_json_sums_the_cases_in_any_order(score):
     assert list(report) == ["cer", "cer_spaces", "wer", "swer", "jer"]
     for column, measure in enumerate(report.values(), start=2):
         errors, total = (sum(int(row[column].split("/")[i]) for _, row in rows) for i in (0, 1))
+        low, high = measure.pop("interval")
+        assert low < measure["rate"] < high
         assert measure == {"rate": 100 * errors / total, "errors": errors, "total": total}
 
 
 def test_the_table_and_the_file_with_the_unit_error_rate(score, small, tmp_path):
     table = score("a 아이 Z", "a 오이 Y", "--lang", small.lang, "--out", tmp_path / "s.json").out
-    assert table.splitlines()[1].split() == ["CER", "66.67%", "2", "3"]
+    assert table.splitlines()[1].split()[:4] == ["CER", "66.67%", "2", "3"]
     # ㅏ ㅣ ▁ z: two letters that the units lack are still told apart.
     assert json.loads((tmp_path / "s.json").read_text())["uer"] == {
+        "interval": [50, 50],
         "rate": 50,
         "errors": 2,
         "total": 4,
@@ -47,7 +53,8 @@ def test_a_manifest_is_a_reference(kasr, small):
 
 def test_a_missing_hypothesis_is_deleted_and_reported(score):
     outcome = score("a 가나\nlost 다라마\n", "a 가나\n", "--json")
-    assert json.loads(outcome.out)["cer"] == {"rate": 60, "errors": 3, "total": 5}
+    cer = json.loads(outcome.out)["cer"]
+    assert (cer["rate"], cer["errors"], cer["total"]) == (60, 3, 5)
     assert "lost" in outcome.err
 
 
@@ -63,3 +70,91 @@ def test_a_missing_hypothesis_is_deleted_and_reported(score):
 )
 def test_mistakes(kasr, score, reference, hypothesis, message):
     assert message in score(reference, hypothesis, how=kasr.refuses)
+
+
+def test_details_by_speaker_and_duration_from_a_kaldi_folder(kasr, tmp_path):
+    reference = write(tmp_path / "text", "a 내가 간다\nb 내일\nc 네 정말\nd\n")
+    write(tmp_path / "utt2spk", "a 민수\nb 민수\nc 영희\nd 철수\n")
+    write(tmp_path / "utt2dur", "a 1.5\nb 20\nc 1.99\nd 3\n")
+    command = ["score", reference, write(tmp_path / "hyp", "a 네가 간다\nb 네일요\nc 네 정\nd\n")]
+    report = json.loads(kasr(*command, "--json", "--details").out)
+    assert [(x["name"], x["utterances"], x["cer"]) for x in report["speakers"]] == [
+        ("민수", 2, 50),
+        ("영희", 1, pytest.approx(100 / 3)),
+    ]
+    assert [(x["name"], x["wer"]) for x in report["durations"]] == [
+        ("under 2 s", 50),
+        ("16 s or more", 100),
+    ]
+    assert report["substitutions"] == [{"said": "내", "heard": "네", "times": 2}]
+    assert [report[kind][0]["said"] for kind in ("deletions", "insertions")] == ["말", ""]
+    assert "substitutions: 내→네 (2)" in kasr(*command, "--details").out
+
+
+def test_two_systems_are_compared_in_pairs(score, tmp_path):
+    def lines(wrong):
+        return "".join(f"u{n} {'가나다마' if n < wrong else '가나다라'}\n" for n in range(40))
+
+    other = ["--against", write(tmp_path / "other", lines(20))]
+    against = json.loads(score(lines(0), lines(4), "--json", *other).out)["cer"]["against"]
+    assert (against["rate"], against["difference"]) == (12.5, -10)
+    assert against["interval"][0] < -10 < against["interval"][1] < 0
+    assert against["p"] < 0.01
+    assert "-10.00" in score(lines(0), lines(4), *other).out
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.attributes, self.text = set(), set(), ""
+        self.feed(path.read_text("utf-8"))
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.attributes |= {name for name, _ in attributes}
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def test_the_page_and_the_csv_put_the_worst_first_and_keep_text_as_text(score, tmp_path):
+    markup = '<script>alert("x")</script><img/src=x>'
+    references = f"right 네\n=1+1 -5\n{markup} R&D 가나다\n007 1/2\n"
+    outputs = ["--html", tmp_path / "a.html", "--csv", tmp_path / "a.csv"]
+    score(references, f"right 네\n=1+1 +7\n{markup} 네\n007 1/3\n", *outputs)
+    page = Page(tmp_path / "a.html")
+    assert not page.tags & {"script", "img", "link"}
+    assert not page.attributes & {"src", "href"}
+    assert page.text.index(markup) < page.text.index("=1+1") < page.text.index("007")
+    rows = read_csv(tmp_path / "a.csv")
+    assert [(row["id"], row["reference"], row["character_errors"]) for row in rows] == [
+        (markup, "r&d 가나다", "6"),
+        ("'=1+1", "'-5", "2"),
+        ("'007", "'1/2", "1"),
+        ("right", "네", "0"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "encoding"),
+    [
+        ("a.csv", 'ID,Text\r\nu1,"네, 3시에"\r\n,\r\n둘,\r\n', "utf-8-sig"),
+        ("a.csv", "평가 결과;;\n\n Hypothesis ;메모;Utt ID\n네, ３시에;x;u1\n;;둘\n", "cp949"),
+        ("a.csv", 'u1,"네, 3시에"\n둘,\n', "utf-8"),
+        ("a.txt", unicodedata.normalize("NFD", "id\ttext\r\nu1\t네 3시에\r\n둘\t\r\n"), "utf-16"),
+    ],
+)
+def test_spreadsheets_give_the_result_of_kaldi_text(kasr, tmp_path, name, text, encoding):
+    clean, other = (
+        write(tmp_path / "clean", "u1 네 3시에\n둘\n"),
+        write(tmp_path / "b", "u1 네 4시\n둘 아\n"),
+    )
+    saved = write(tmp_path / name, text, encoding)
+    assert kasr("score", saved, other) == kasr("score", clean, other)
+    assert kasr("score", other, saved) == kasr("score", other, clean)
+
+
+def test_a_line_or_a_file_past_the_limits_is_refused(kasr, score, tmp_path):
+    assert "hyp:2: this line is over" in score("a 가", "\na " + "x" * 10**6, how=kasr.refuses)
+    os.truncate(tmp_path / "hyp", 3 * 10**9)
+    assert "2 GB" in kasr.refuses("score", tmp_path / "ref", tmp_path / "hyp")

@@ -1,7 +1,9 @@
+import gzip
 import io
 import random
 import tarfile
 import threading
+import zipfile
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
@@ -122,3 +124,34 @@ def test_a_users_own_folder_is_not_replaced(kasr, command, tmp_path):
     own = write(tmp_path / "download/pansori/notes.txt", "mine")
     assert "did not download it" in kasr.refuses(*command)
     assert own.exists()
+
+
+def zipped(name="RIRS_NOISES/a.wav", mode=0o100644):
+    buffer, entry = io.BytesIO(), zipfile.ZipInfo(name)
+    entry.external_attr = mode << 16
+    with zipfile.ZipFile(buffer, "w") as members:
+        members.writestr(entry, PAYLOAD)
+    return buffer.getvalue()
+
+
+def test_a_zip_archive(kasr, site, command, tmp_path):
+    command[1] = "rirs_noises"
+    for site.body, message in [
+        (zipped("../../escaped"), "unsafe"),
+        (zipped(mode=0o120777), "unsafe"),
+        (zipped()[:-50], "not a whole"),
+        (zipped().replace(PAYLOAD[:9], bytes(9)), "not a whole"),
+    ]:
+        assert message in kasr.refuses(*command)
+        assert list(tmp_path.iterdir()) == []
+    site.body = zipped()
+    kasr(*command)
+    assert (tmp_path / "download/rirs_noises/RIRS_NOISES/a.wav").read_bytes() == PAYLOAD
+
+
+def test_an_archive_past_the_limit_is_refused_by_what_it_declares(kasr, site, command, tmp_path):
+    member = tarfile.TarInfo("huge")
+    member.size = 101 * 10**9
+    site.body = gzip.compress(member.tobuf() + bytes(9999))
+    assert "limit of 100 GB" in kasr.refuses(*command)
+    assert not (tmp_path / "download/pansori").exists()

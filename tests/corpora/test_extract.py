@@ -58,7 +58,7 @@ def test_a_second_run_writes_only_if_something_changed(kasr, tmp_path):
 def test_a_broken_file_leaves_the_earlier_output_whole(kasr, tmp_path, jobs):
     folder = kaldi_folder(tmp_path / "train", {f"u{n}": "가" for n in range(70)}, 0.1)
     kasr("prepare", "kaldi", folder, tmp_path)
-    command = ["features", "--jobs", jobs, tmp_path / "cuts_train.jsonl.gz"]
+    command = ["features", "--jobs", jobs, "--max-skipped=0", tmp_path / "cuts_train.jsonl.gz"]
     kasr(*command, tmp_path / "old/out.jsonl.gz")
     before = snapshot(tmp_path / "old")
     write(folder / "u40.wav", "no longer audio")

@@ -6,11 +6,14 @@ import numpy as np
 import pytest
 
 from kasr_cli.corpora.cuts import load_samples
+from kasr_cli.corpora.manifest import read_manifest
 from tests.helpers import (
+    SMOKE,
     cases,
     hiss,
     kaldi_folder,
     ksponspeech_tree,
+    read_csv,
     snapshot,
     tone,
     write,
@@ -22,6 +25,10 @@ def load(folder, split):
     cuts = lhotse.load_manifest(folder / f"cuts_{split}.jsonl.gz")
     lhotse.validate(cuts, read_data=True)
     return {cut.id: cut for cut in cuts}
+
+
+def samples_of(folder, split):
+    return {row.id: load_samples(row) for row in read_manifest(folder / f"cuts_{split}.jsonl.gz")}
 
 
 def texts(cuts):
@@ -39,7 +46,7 @@ def test_pansori_is_split_by_speaker(kasr, tmp_path, ending, subtype):
             path = talk / f"{speaker}-a-b-000{number}.{ending}"
             write_audio(path, hiss(), format="OGG" if ending == "opus" else None, subtype=subtype)
     before = snapshot(tmp_path / "corpus")
-    kasr("prepare", "pansori", tmp_path / "corpus", tmp_path / "out")
+    kasr("prepare", "pansori", tmp_path / "corpus", tmp_path / "out", "--max-skipped=50")
     assert snapshot(tmp_path / "corpus") == before
     for split, speaker in speakers.items():
         cuts = load(tmp_path / "out", split)
@@ -66,7 +73,7 @@ def test_ksponspeech_opens_in_plain_lhotse(kasr, tmp_path, side, scripts, eval_f
         assert len(cuts) == 2
         for name, cut in cuts.items():
             np.testing.assert_array_equal(cut.load_audio()[0], audio[name])
-            np.testing.assert_array_equal(load_samples(cut), audio[name])
+            np.testing.assert_array_equal(samples_of(tmp_path / "out", split)[name], audio[name])
     assert not list((tmp_path / "out").glob("*.store"))
 
 
@@ -87,13 +94,14 @@ def test_kaldi_segments(kasr, tmp_path):
     write(folder / "segments", "a rec 0.5 1.25\nb rec 2 -1\nc rec 2.5 3.2\nd rec 3 9\ne x 0 1\n")
     write(folder / "text", "a 하나\nb\nc 셋\nd 넷\ne 다섯\nf 여섯\n")
     write(folder / "utt2spk", "a 화자\n")
-    kasr("prepare", "kaldi", tmp_path / "data", tmp_path / "out")
+    kasr("prepare", "kaldi", tmp_path / "data", tmp_path / "out", "--max-skipped=50")
     cuts = load(tmp_path / "out", "test")
-    assert texts(cuts) == {"a": "하나", "b": "", "c": "셋"}
+    assert list(texts(cuts).values()) == ["하나", "", "셋", "넷", "다섯", "여섯"]
+    assert [name for name, cut in cuts.items() if cut.has_custom("unreadable")] == ["d", "e", "f"]
     assert cuts["a"].supervisions[0].speaker == "화자"
     for name, part in {"a": slice(8000, 20000), "b": slice(32000, None)}.items():
         np.testing.assert_array_equal(cuts[name].load_audio()[0], samples[part])
-        np.testing.assert_array_equal(load_samples(cuts[name]), samples[part])
+        np.testing.assert_array_equal(samples_of(tmp_path / "out", "test")[name], samples[part])
     assert cuts["c"].duration == 0.5
     report = (tmp_path / "out/skipped_test.txt").read_text("utf-8")
     assert [line.split()[0] for line in report.splitlines()] == ["d", "e", "f"]
@@ -127,7 +135,7 @@ def test_a_command_runs_only_when_allowed(kasr, tmp_path):
     command = ["prepare", "kaldi", folder, tmp_path / "out"]
     assert "wav.scp:1" in kasr.refuses(*command)
     assert not (tmp_path / "ran").exists()
-    assert "failed with status 1" in kasr(*command, "--run-commands").err
+    assert "failed with status 1" in kasr(*command, "--run-commands", "--max-skipped=50").err
     (cut,) = load(tmp_path / "out", "train").values()
     assert (cut.duration, cut.recording.sources[0].type) == (1, "file")
 
@@ -141,7 +149,8 @@ def test_unusable_utterances_are_listed_with_their_reasons(kasr, tmp_path):
     (folder / "cut.wav").write_bytes((folder / "cut.wav").read_bytes()[:9000])
     write_audio(folder / "blip.wav", hiss(0.001))
     write_audio(folder / "long.wav", hiss(121))
-    assert "Skipped 7 utterances" in kasr("prepare", "kaldi", folder, tmp_path / "out").err
+    outcome = kasr("prepare", "kaldi", folder, tmp_path / "out", "--max-skipped=90")
+    assert "Skipped 7 utterances" in outcome.err
     assert list(load(tmp_path / "out", "train")) == ["good"]
     reasons = ["missing", "empty", "not readable", "cut off", "10 ms", "120 s", "transcript"]
     lines = (tmp_path / "out/skipped_train.txt").read_text().splitlines()
@@ -185,3 +194,33 @@ def test_a_second_run_writes_only_if_something_changed(kasr, tmp_path):
     write_audio(folder / "a.wav", hiss(2))
     kasr("prepare", "kaldi", folder, out)
     assert load(out, "train")["a"].duration == 2
+
+
+def test_past_a_tenth_of_the_corpus_the_stage_fails(kasr, tmp_path):
+    folder = kaldi_folder(tmp_path / "train", {f"u{n}": "가" for n in range(20)}, 0.1)
+    for n in range(2):
+        (folder / f"u{n}.wav").unlink()
+    assert "is missing (2)" in kasr("prepare", "kaldi", folder, tmp_path / "a").err
+    write(folder / "u2.wav", "")
+    assert "15% of 20" in kasr.refuses("prepare", "kaldi", folder, tmp_path / "b")
+    assert not (tmp_path / "b").exists()
+    kasr("prepare", "kaldi", folder, tmp_path / "b", "--max-skipped=15")
+
+
+def test_unreadable_evaluation_audio_is_scored_as_deletions(kasr, model, tmp_path):
+    """One file is broken before stage 1, and one after it."""
+    folder = shutil.copytree(SMOKE / "dev", tmp_path / "test")
+    cuts, features, hyp = tmp_path / "cuts_test.jsonl.gz", tmp_path / "f.jsonl", tmp_path / "hyp"
+    (folder / "audio/m5-000.opus").unlink()
+    assert "stay in test" in kasr("prepare", "kaldi", folder, tmp_path).err
+    write(folder / "audio/m5-002.opus", "broken")
+    assert "m5-002" in kasr("features", cuts, features).err
+    assert (tmp_path / "f.jsonl.skipped.txt").read_text().startswith("m5-002 ")
+    lhotse.validate(lhotse.load_manifest(features), read_data=True)
+    assert "m5-000, m5-002 got no text" in kasr("decode", model, features, hyp).err
+    reports = [
+        kasr("score", ref, hyp, "--csv", tmp_path / "a.csv").out for ref in (folder / "text", cuts)
+    ]
+    assert reports[0] == reports[1]
+    lost = [row for row in read_csv(tmp_path / "a.csv") if row["id"] in ("m5-000", "m5-002")]
+    assert [row["character_errors"] == row["characters"] != "0" for row in lost] == [True, True]

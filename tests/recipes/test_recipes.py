@@ -7,6 +7,7 @@ import pytest
 from kasr_cli.settings import load_settings
 from kasr_cli.text.tables import read_table
 from kasr_cli.training.config import Config
+from tests.corpora import trees
 from tests.helpers import ROOT, SMOKE, WITH_KASR, ksponspeech_tree, snapshot, write
 
 CONFIGS = sorted({*ROOT.glob("recipes/*/conf/*.yaml")} - {*ROOT.glob("recipes/g2p/conf/*")})
@@ -69,6 +70,10 @@ def test_ksponspeech_from_a_copy_stopping_and_going_on(kasr, tmp_path):
         ("smoke", "--hotwords gone", "gone is missing"),
         ("smoke", "--config conf/phone.yaml --method beam", "its own search"),
         ("pansori", "--config conf/pretrained.yaml --method greedy", "--lm none"),
+        ("smoke", "--aligner .", "hybrid head"),
+        ("smoke", "--gpus 0", "1 or more"),
+        ("zeroth", "--stage 1", "Stage 0 makes it"),
+        ("custom", "", "--corpus FILE"),
         ("pansori", "--stage 1", "Stage 0 makes it"),
         ("pansori", "--corpus gone", "gone is missing"),
         ("ksponspeech", "--config conf/baseline.yaml --noise musan", "recipe.copies=1"),
@@ -85,7 +90,26 @@ def test_a_mistake_gets_one_message(tmp_path, recipe, arguments, message):
     assert list(tmp_path.iterdir()) == []
 
 
-@pytest.mark.parametrize("recipe", ["smoke", "pansori", "ksponspeech"])
+@pytest.mark.parametrize("recipe", ["zeroth", "clovacall", "aihub", "custom"])
+def test_each_corpus_goes_from_a_copy_of_its_recipe_to_a_score(kasr, tmp_path, recipe):
+    make = trees.custom_list if recipe == "custom" else getattr(trees, f"{recipe}_tree")
+    kasr("recipe", recipe, tmp_path / "recipe")
+    options = ["--corpus", make(tmp_path / "말 뭉치"), "--jobs=1", "--stop-stage=7"]
+    options += ["--set=training.epochs=1", "--set=model.encoder.layers=1", "--set=recipe.copies=0"]
+    result = run(tmp_path / "recipe/run.sh", *options, cwd="/")
+    assert result.returncode == 0, result.stderr
+    scores = sorted(path.name for path in tmp_path.glob("recipe/work/exp/default/score/*"))
+    assert scores == ["dev.html", "dev.json", "test.html", "test.json"]
+
+
+@pytest.mark.parametrize("name", ["lstmp", "hybrid"])
+def test_ksponspeech_has_the_two_layer_lstmp_of_13m_parameters(kasr, name):
+    facts = json.loads(kasr("info", ROOT / f"recipes/ksponspeech/conf/{name}.yaml", "--json").out)
+    assert facts["parameters"] == pytest.approx(13e6, rel=0.03)
+    assert (facts["model"]["encoder"]["type"], facts["model"]["encoder"]["layers"]) == ("lstmp", 2)
+
+
+@pytest.mark.parametrize("recipe", ["smoke", "pansori", "ksponspeech", "custom"])
 def test_help_lists_the_options_and_the_stages(tmp_path, recipe):
     result = run(ROOT / "recipes" / recipe / "run.sh", "--help", cwd=tmp_path)
     assert result.returncode == 0

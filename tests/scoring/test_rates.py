@@ -1,11 +1,17 @@
 import random
 from functools import cache
 
+import jiwer
 import pytest
 
-from kasr_cli.scoring.rates import ErrorCount, character_errors, count_errors
+from kasr_cli.scoring.rates import ErrorCount, character_errors, scored_form, tally_errors
 from kasr_cli.scoring.spacing import respace
 from tests.helpers import cases, random_hangul
+
+
+def count_errors(pairs):
+    texts = (list(map(scored_form, side)) for side in zip(*pairs, strict=True))
+    return {name: tally.sum() for name, tally in tally_errors(*texts).items()}
 
 
 @pytest.mark.parametrize("row", cases("scoring.tsv"), ids=lambda row: row[1])
@@ -60,6 +66,18 @@ def respace_by_definition(reference, hypothesis):
 
 def test_respacing_breaks_ties_as_defined():
     chance = random.Random(1)
-    for _ in range(2000):
-        pair = ["".join(chance.choices("가나다 ", k=chance.randint(0, 9))).split() for _ in "ab"]
-        assert respace(*pair) == respace_by_definition(*pair)
+    texts = ["".join(chance.choices("가나다𠀀 ", k=chance.randint(0, 12))) for _ in range(6000)]
+    texts = [" ".join(text.split()) for text in texts]
+    references, hypotheses = texts[::2], texts[1::2]
+    for *pair, found in zip(references, hypotheses, respace(references, hypotheses), strict=True):
+        assert found.split() == respace_by_definition(*map(str.split, pair))
+
+
+def test_cer_and_wer_are_jiwers_even_for_very_unequal_lengths():
+    chance = random.Random(2)
+    references = [random_hangul(chance, most) for most in [5] * 200 + [600]]
+    hypotheses = ["".join(c for c in text if chance.random() < 0.8).strip() for text in references]
+    hypotheses = [" ".join(text.split()) for text in hypotheses]
+    counts = count_errors(zip(references, hypotheses, strict=True))
+    assert counts["wer"].rate == pytest.approx(100 * jiwer.wer(references, hypotheses))
+    assert counts["cer_spaces"].rate == pytest.approx(100 * jiwer.cer(references, hypotheses))

@@ -11,7 +11,9 @@ from kasr_cli.training.batches import Epoch
 from kasr_cli.training.config import Config, SpecAugmentConfig
 from kasr_cli.training.distortions import spec_augment_mask, warp_frequencies
 from kasr_cli.training.examples import read_examples
+from kasr_cli.training.loader import load_steps
 from kasr_cli.training.sampler import draw_chunk_ms, padded_length, plan_batches
+from kasr_cli.training.team import Team
 
 AUGMENTATIONS = [
     {"audio": {"white": True, "speed": [0.9, 1.1]}},
@@ -33,6 +35,10 @@ def test_an_epoch_holds_each_utterance_once_within_the_budget():
     assert plan_batches(frames, 6000, 0, 2) != plan != plan_batches(frames, 6000, 1, 1)
 
 
+def batches_of(epoch, workers=0):
+    return [batch for (batch,) in load_steps(epoch, 0, Team(torch.device("cpu")), 1, workers)]
+
+
 def heard(small, number, augment, *, order=1, workers=0, **training):
     """Each utterance as the model gets it in an epoch."""
     config = Config(augment=augment, training=training)
@@ -40,7 +46,7 @@ def heard(small, number, augment, *, order=1, workers=0, **training):
     epoch = Epoch(examples, config, Augmenter(config.augment.audio, config.training.seed), number)
     return {
         name: batch.features.masked_fill(batch.masked, 0)[row, : batch.lengths[row]].tolist()
-        for batch in epoch.batches(0, workers, torch.device("cpu"))
+        for batch in batches_of(epoch, workers)
         for row, name in enumerate(batch.ids)
     }
 
@@ -76,7 +82,7 @@ def test_no_speed_makes_an_utterance_too_short_for_its_labels(small):
     config = Config(augment={"tempo": 0.5, "audio": {"speed": 2}})
     examples, _ = read_examples([small.features], load_units(small.lang), config)
     epoch = Epoch(examples, config, Augmenter(config.augment.audio, 0), 1)
-    for batch in epoch.batches(0, 0, torch.device("cpu")):
+    for batch in batches_of(epoch):
         scores = torch.zeros(batch.features.shape[1] // 4, len(batch.ids), 100)
         loss = torch.nn.functional.ctc_loss(
             scores, batch.labels, batch.lengths // 4, batch.label_lengths
@@ -107,7 +113,7 @@ def test_warping_keeps_the_order_and_the_ends_of_the_frequencies():
 def test_consistency_pairs_each_utterance_with_another_view_of_itself(small):
     config = Config(augment={"consistency": 0.2, "tempo": 0.2, "frequency_warp": 0.1})
     examples, _ = read_examples([small.features], load_units(small.lang), config)
-    batch = Epoch(examples, config, Augmenter(config.augment.audio, 0), 1)[0]
+    (batch,) = Epoch(examples, config, Augmenter(config.augment.audio, 0), 1).parts(0)
     half = len(batch.ids) // 2
     assert batch.ids[:half] == batch.ids[half:]
     assert torch.equal(*batch.lengths.chunk(2))

@@ -110,7 +110,7 @@ def test_the_best_epochs_are_averaged_unless_dev_prefers_one(
     kasr, train_command, tmp_path, monkeypatch, cer_of_average, epochs
 ):
     cers = iter([50, 10, 40, 20, cer_of_average])
-    monkeypatch.setattr(DevSet, "cer", lambda *_: next(cers))
+    monkeypatch.setattr(DevSet, "error", lambda *_: next(cers))
     kasr(*train_command(tmp_path, "training.epochs=4"))
     kept = sorted(path.stem for path in tmp_path.glob("checkpoints/epoch-*"))
     assert kept == ["epoch-2", "epoch-4"]

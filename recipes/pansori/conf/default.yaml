@@ -1,8 +1,8 @@
-# From scratch on 2.3 hours, with two CPU cores. So little speech is soon learnt by heart: the
+# From scratch on a few hours, with two CPU cores. So little speech is soon learnt by heart: the
 # model is small, and most of the time goes into augmentation and the consistency loss.
 recipe:
   units: jamo
-  copies: 0 # Noisy, reverberant copies cost more time than they gain on these clean talks.
+  copies: 0 # Noisy, reverberant copies cost more time than they gain on clean speech.
 features: fbank
 model:
   frontend: {normalization: global, subsampling: 4, channels: [32, 32, 32]}

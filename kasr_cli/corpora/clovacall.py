@@ -1,0 +1,41 @@
+"""ClovaCall: `{train,test}_ClovaCall.json` list `{wav, text, speaker_id}`."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+from kasr_cli.corpora.places import AudioIndex, as_id, listed_path
+from kasr_cli.corpora.splitting import hold_out
+from kasr_cli.corpora.utterance import Splits, Utterance
+from kasr_cli.errors import UserError
+from kasr_cli.files import files_under, read_text
+
+
+def read_clovacall(root: Path) -> Splits:
+    lists = files_under(root, "train_clovacall.json", "test_clovacall.json")
+    if not lists:
+        raise UserError(f"{root} holds neither train_ClovaCall.json nor test_ClovaCall.json.")
+    index = AudioIndex(root)
+    splits: Splits = {}
+    for path in lists:
+        split = "train" if path.name.lower().endswith("train_clovacall.json") else "test"
+        splits.setdefault(split, []).extend(_read_list(path, index, split))
+    return hold_out(splits, "dev")
+
+
+def _read_list(path: Path, index: AudioIndex, split: str) -> Iterator[Utterance]:
+    try:
+        entries = json.loads(read_text(path))
+    except json.JSONDecodeError as error:
+        raise UserError(f"{path}:{error.lineno}: this is not valid JSON: {error.msg}.") from None
+    for number, entry in enumerate(entries if isinstance(entries, list) else [None], start=1):
+        match entry:
+            case {"wav": str(wav), "text": str() | None as text} if name := as_id(
+                listed_path(wav).stem
+            ):
+                speaker = None if entry.get("speaker_id") is None else str(entry["speaker_id"])
+                # Train's and test's files may have the same names.
+                audio = index.find(wav, path.parent / f"wavs_{split}" / split / path.name)
+                yield Utterance(name, audio, text or "", speaker)
+            case _:
+                raise UserError(f'{path}: entry {number} of its list needs "wav" and "text".')

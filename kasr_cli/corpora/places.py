@@ -1,0 +1,113 @@
+"""Finding the audio that a list names, and giving it an id."""
+
+import os
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cache
+from pathlib import Path, PurePosixPath
+
+from kasr_cli.audio.loading import AUDIO_ENDINGS
+from kasr_cli.errors import UserError
+from kasr_cli.files import expand_home, files_under
+
+CORPUS_AUDIO_ENDINGS = (*AUDIO_ENDINGS, ".pcm")
+_DRIVE = re.compile(r"[A-Za-z]:/")
+
+
+def as_id(name: str) -> str:
+    """One word, with Hangul composed. macOS keeps it decomposed in file names."""
+    return "_".join(unicodedata.normalize("NFC", name).split())
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def listed_path(written: str) -> PurePosixPath:
+    return PurePosixPath(written.strip().strip('"').replace("\\", "/"))
+
+
+class Finder:
+    """Finds a path however its Hangul is composed, and whatever its case, as macOS does."""
+
+    def __init__(self, *bases: Path) -> None:
+        """A relative path may start at any of the bases."""
+        self._bases = list(dict.fromkeys(bases))
+        self._names_in = cache(self._list)
+        self._folders = cache(self._find_folders)
+
+    @staticmethod
+    def _list(folder: Path) -> dict[str, list[str]]:
+        names = defaultdict(list)
+        if os.access(folder, os.R_OK) and folder.is_dir():
+            for entry in folder.iterdir():
+                names[_folded(entry.name)].append(entry.name)
+        return names
+
+    def within(self, folder: Path, *names: str) -> Path | None:
+        for name in names:
+            if not os.path.exists(folder / name):  # noqa: PTH110, as Path's fails on a long name
+                if len(alike := self._names_in(folder).get(_folded(name), [])) != 1:
+                    return None
+                name = alike[0]
+            folder /= name
+        return folder
+
+    def _find_folders(self, listed: PurePosixPath) -> list[Path]:
+        parts = expand_home(Path(listed)).parts
+        if _DRIVE.match(f"{listed}/"):  # The corpus has left its Windows disk: try ever less of it.
+            tries = [(self._bases[0], parts[at:]) for at in range(1, len(parts) + 1)]
+            return list(filter(None, (self.within(base, *rest) for base, rest in tries)))[:1]
+        found = filter(None, (self.within(base, *parts) for base in self._bases))
+        return list({folder.resolve(): folder for folder in reversed(list(found))}.values())
+
+    def find(self, written: str, place: str) -> Path:
+        """If there is no such file, where it was expected."""
+        listed = listed_path(written)
+        found = filter(
+            None, (self.within(one, listed.name) for one in self._folders(listed.parent))
+        )
+        files = {path.resolve(): path for path in found}
+        if len(files) > 1:
+            raise UserError(
+                f"{place}: {written} could be {' or '.join(map(str, files))}. Write the full path."
+            )
+        return next(iter(files.values()), self._bases[0] / listed)
+
+
+class AudioIndex:
+    """All the audio under a folder, for corpora whose lists give little more than a file's name."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._by_stem: dict[str, list[Path]] = defaultdict(list)
+        for path in files_under(root, *CORPUS_AUDIO_ENDINGS):
+            self._by_stem[_folded(path.stem)].append(path)
+
+    def find(self, written: str, near: Path) -> Path:
+        """Of files with one name, that which shares the most folder names with `near`."""
+        listed = listed_path(written)
+        found = self._by_stem.get(_folded(listed.stem), [self._root / listed.name])
+        if len(found) == 1:
+            return found[0]
+        wanted = {*map(_folded, (*near.parts, *listed.parts))}
+        likeness = [len(wanted & {*map(_folded, path.parts)}) for path in found]
+        best = [path for path, own in zip(found, likeness, strict=True) if own == max(likeness)]
+        if len(best) > 1:
+            raise UserError(f"{near}: {written} could be {best[0]} or {best[1]}. Remove one.")
+        return best[0]
+
+
+def ids_of(paths: Iterable[Path], root: Path) -> Sequence[str]:
+    """A file's name, or its path from `root` where two files have that name."""
+    paths, owners = list(paths), defaultdict(set)
+    for path in paths:
+        owners[as_id(path.stem)].add(path)
+
+    def whole(path: Path) -> str:
+        inside = path.relative_to(root if path.is_relative_to(root) else path.anchor)
+        return as_id("-".join([*inside.parent.parts, path.stem]))
+
+    return [name if len(owners[name := as_id(path.stem)]) == 1 else whole(path) for path in paths]

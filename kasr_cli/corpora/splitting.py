@@ -1,0 +1,62 @@
+"""Taking dev and test splits out of train, where a corpus has none."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+
+from kasr_cli.console import log
+from kasr_cli.corpora.utterance import Skipped, Splits, Utterance
+from kasr_cli.errors import UserError
+from kasr_cli.seeds import seed_of
+
+_SHARE, _MOST_UTTERANCES = 0.05, 2500
+_MOST_OVERSHOOT = 3
+_Group = Callable[[Utterance], str]
+
+
+def _groups_to_hold_out(sizes: Counter[str], wanted: int, spare: int) -> Iterator[str]:
+    """In an order that their names alone decide. `spare` groups must be left."""
+    taken = 0
+    for name in sorted(sizes, key=lambda name: seed_of("split", name))[: len(sizes) - spare]:
+        if taken < wanted and taken + sizes[name] <= _MOST_OVERSHOOT * wanted:
+            taken += sizes[name]
+            yield name
+    if not taken:
+        yield min(sorted(sizes), key=sizes.__getitem__)
+
+
+def hold_out(splits: Splits, *names: str) -> Splits:
+    """Add those of the named splits that are missing. No speaker is in two, if there are enough."""
+    missing = [name for name in names if name not in splits]
+    if not missing or "train" not in splits:
+        return splits
+    usable = [item for item in splits["train"] if isinstance(item, Utterance)]
+    ways: list[tuple[str, _Group]] = [
+        ("speaker", lambda one: one.speaker or ""),
+        ("recording", lambda one: str(one.audio)),
+        ("utterance", lambda one: one.id),
+    ]
+    for way, group in ways:  # noqa: B007
+        sizes = Counter(map(group, usable))
+        sizes.pop("", None)  # An unknown speaker may be anyone, and stays in train.
+        if len(sizes) > len(missing):
+            break
+    else:
+        raise UserError(
+            f"{len(usable)} utterances are too few for train and {' and '.join(missing)}."
+        )
+    wanted, split_of = min(_MOST_UTTERANCES, max(1, round(_SHARE * len(usable)))), {}
+    for spare, name in enumerate(reversed(missing), start=-len(missing)):
+        for chosen in list(_groups_to_hold_out(sizes, wanted, -spare)):
+            split_of[chosen] = name
+            del sizes[chosen]
+    parts: dict[str, list[Utterance | Skipped]] = {name: [] for name in ("train", *missing)}
+    for item in splits["train"]:
+        parts[
+            split_of.get(group(item), "train") if isinstance(item, Utterance) else "train"
+        ].append(item)
+    if way != "speaker":
+        log.warning(
+            f"With fewer than {len(missing) + 1} speakers known, train is split by {way}. "
+            f"So {' and '.join(missing)} may have its voices, which flatters a model."
+        )
+    return splits | parts

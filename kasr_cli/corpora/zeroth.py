@@ -1,0 +1,41 @@
+"""Zeroth: `{train,test}_data_01/<script>/<speaker>/`, with FLAC files and a `.trans.txt`."""
+
+import re
+from pathlib import Path
+
+from kasr_cli.console import log
+from kasr_cli.corpora.splitting import hold_out
+from kasr_cli.corpora.talks import read_talk
+from kasr_cli.corpora.utterance import Splits, Utterance
+from kasr_cli.errors import UserError
+from kasr_cli.files import files_under
+from kasr_cli.text.normalize import normalize
+
+_SPLIT_FOLDER = re.compile(r"(train|test)_data_\d+")
+
+
+def read_zeroth(root: Path) -> Splits:
+    splits: Splits = {}
+    for table in files_under(root, ".trans.txt"):
+        if named := next(filter(None, map(_SPLIT_FOLDER.fullmatch, reversed(table.parts))), None):
+            splits.setdefault(named[1], []).extend(read_talk(table, table.parent.name))
+    if not splits:
+        raise UserError(
+            f"{root} holds no train_data_01 or test_data_01 with transcripts (*.trans.txt). "
+            "Stage 0 fetches the corpus: kasr download zeroth DIR"
+        )
+    splits = hold_out(splits, "dev")
+    sentences = {
+        split: [normalize(one.text).replace(" ", "") for one in items if isinstance(one, Utterance)]
+        for split, items in splits.items()
+    }
+    trained = set(sentences.pop("train", ()))
+    for split, own in sentences.items():
+        if shared := sum(sentence in trained for sentence in own):
+            log.warning(
+                f"{shared:,} of the {len(own):,} {split} sentences are in train too, in other "
+                "voices. That flatters a model, and a language model far more."
+            )
+        else:
+            log.info(f"0 of the {len(own):,} {split} sentences are in train too.")
+    return splits

@@ -1,0 +1,70 @@
+"""A score as a table for the terminal, a CSV file of utterances, or one HTML page."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from kasr_cli.scoring.breakdown import aligned_words
+from kasr_cli.scoring.rates import MEASURES
+from kasr_cli.scoring.score import Score
+from kasr_cli.text.sheets import as_csv
+
+MOST_SHOWN = 5000
+
+
+def table_lines(score: Score, details: bool) -> Iterator[str]:
+    yield f"{'':16}{'rate':>9}{'errors':>11}{'total':>11}{'95% interval':>20}"
+    for name, count in score.counts.items():
+        span = "{:.2f} to {:.2f}".format(*score.intervals[name])
+        yield f"{MEASURES[name]:16}{count.rate:8.2f}%{count.errors:11,}{count.total:11,}{span:>20}"
+    if score.comparisons:
+        yield f"\nAgainst {score.against}. Below 0, {score.path} is better."
+        yield f"{'':16}{'its rate':>9}{'difference':>11}{'p':>11}{'95% interval':>20}"
+    for name, (rate, difference, bounds, p) in score.comparisons.items():
+        span = "{:+.2f} to {:+.2f}".format(*bounds)
+        yield f"{MEASURES[name]:16}{rate:8.2f}%{difference:+11.2f}{p:11.4f}{span:>20}"
+    if not details:
+        return
+    for title, groups in score.groups.items():
+        if groups:
+            # Names come last: Hangul is twice as wide as a column would count it.
+            yield f"\n{'CER':>8}{'WER':>9}{'utterances':>12}  {title}"
+            yield from (f"{g.cer:7.2f}%{g.wer:8.2f}%{g.utterances:12,}  {g.name}" for g in groups)
+    yield ""
+    for title, found in score.confusions.items():
+        shown = (f"{'→'.join(filter(None, [said, heard]))} ({n:,})" for said, heard, n in found)
+        yield f"{title}: {', '.join(shown) or 'none'}"
+
+
+def utterance_csv(score: Score) -> str:
+    known, (errors, totals), words = score.references, score.tallies["cer"], score.tallies["wer"]
+    header = ["id", "speaker", "seconds", "character_errors", "characters", "word_errors", "words"]
+    rows = (
+        [
+            *(known.ids[at], known.speakers[at], known.durations[at]),
+            *(errors[at], totals[at], words.errors[at], words.totals[at]),
+            *(known.texts[at], score.hypotheses[at]),
+        ]
+        for at in score.worst_first
+    )
+    return as_csv([*header, "reference", "hypothesis"], rows)
+
+
+def html_page(score: Score) -> str:
+    from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+    pages = Environment(
+        loader=FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    wrong = [at for at in score.worst_first if score.tallies["cer"].errors[at]]
+    return pages.get_template("report.html").render(
+        score=score,
+        known=score.references,
+        names=MEASURES,
+        wrong=len(wrong),
+        shown=wrong[:MOST_SHOWN],
+        aligned_words=aligned_words,
+    )

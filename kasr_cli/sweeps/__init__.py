@@ -1,0 +1,1 @@
+"""Variations of a config, trained over seeds, into tables and plots."""

@@ -1,0 +1,86 @@
+"""Training and scoring a sweep's runs. Sweeps that share a folder of runs share the work."""
+
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from kasr_cli.console import log
+from kasr_cli.corpora.manifest import read_manifest
+from kasr_cli.corpora.references import read_references
+from kasr_cli.decoding import decode_cuts, tune_on_cuts
+from kasr_cli.models.description import read_description
+from kasr_cli.models.folder import load_model
+from kasr_cli.scoring.score import Score
+from kasr_cli.settings import flatten
+from kasr_cli.stamps import digest
+from kasr_cli.sweeps.materials import Materials
+from kasr_cli.sweeps.spec import Variation, Weights
+from kasr_cli.sweeps.summary import Outcome
+from kasr_cli.training.config import Config
+from kasr_cli.training.experiment import PLACEMENT_KEYS
+from kasr_cli.training.train import train
+
+_KEY_LENGTH = 8
+
+
+def _key(config: Config) -> str:
+    """Of what differs from the defaults, so that a later release's new keys change nothing."""
+    own, usual = (flatten(one.model_dump(mode="json")) for one in (config, Config()))
+    free = ("training.seed", "training.max_minutes", *PLACEMENT_KEYS)
+    changed = [(k, v) for k, v in sorted(own.items()) if k not in free and usual.get(k, ...) != v]
+    return digest(changed)[:_KEY_LENGTH]
+
+
+def folder_of(variation: Variation, runs: Path) -> Path:
+    """Equal configs have one folder, named after the first variation that needed it."""
+    key = _key(variation.config)
+    runs.mkdir(parents=True, exist_ok=True)
+    with FileLock(runs / ".lock"):
+        name = re.sub(r"\W+", "_", variation.name).strip("_")[:40]
+        folder = next(runs.glob(f"*-{key}"), runs / f"{name or 'run'}-{key}")
+        folder.mkdir(exist_ok=True)
+    return folder
+
+
+@dataclass(frozen=True)
+class Run:
+    variation: Variation
+    seed: int
+    materials: Materials
+    folder: Path
+    weights: Weights | None
+
+    def __str__(self) -> str:
+        return f"{self.variation.name}, seed {self.seed}"
+
+    def complete(self, *, wait: bool) -> Outcome | None:
+        """Do what is left of it. Without `wait`, None if another sweep is at it."""
+        try:
+            lock = FileLock(self.folder.with_name(f".{self.folder.name}.lock"))
+            held = lock.acquire(timeout=-1 if wait else 0)
+        except Timeout:
+            return None
+        with held:
+            log.info("== %s", self)
+            given = self.materials
+            train(
+                self.variation.seeded(self.seed), self.folder, [given.train], given.dev, given.lang
+            )
+            return self._test()
+
+    def _test(self) -> Outcome:
+        model, decoded, given = self.folder / "model", self.folder / "decode", self.materials
+        search, tallies = given.search, {}
+        if (search.lm or search.graph) and self.weights:
+            search = replace(search, **self.weights.model_dump())
+        elif search.lm or search.graph:
+            dev, weights = read_manifest(given.dev), decoded / "weights_lm.txt"
+            weight, bonus = tune_on_cuts(model, dev, given.dev, weights, search)
+            search = replace(search, lm_weight=weight, length_bonus=bonus)
+        for name, cuts in given.tests.items():
+            decode_cuts(model, read_manifest(cuts), hyp := decoded / f"{name}.txt", search)
+            tallies[name] = Score(read_references(cuts), hyp).tallies
+        parameters = load_model(model)[0].parameter_count
+        return Outcome(parameters, read_description(model).trained, tallies)

@@ -1,0 +1,102 @@
+"""`kasr sweep`: every run in turn, and the tables and plots of those that have finished."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from time import monotonic
+
+from filelock import FileLock
+
+from kasr_cli.audio.config import AugmentConfig
+from kasr_cli.console import log, some_of
+from kasr_cli.errors import UserError
+from kasr_cli.files import update_text
+from kasr_cli.sweeps import tables
+from kasr_cli.sweeps.materials import Workshop
+from kasr_cli.sweeps.plots import PLOTS, draw_plots
+from kasr_cli.sweeps.runs import Run, folder_of
+from kasr_cli.sweeps.spec import Sweep
+from kasr_cli.sweeps.summary import Outcome, Result, ranking_changes
+
+MARKDOWN, CSV = "results.md", "results.csv"
+_MARKER = ".sweep"
+_SECONDS_BETWEEN_REPORTS = 60
+
+
+def run_sweep(
+    sweep: Sweep, out: Path, runs_folder: Path, noise: AugmentConfig | None, aligner: Path | None
+) -> None:
+    _check_is_own(sweep, out)
+    workshop = Workshop(sweep.work, sweep.tests, noise, aligner)
+    # All of it first, so that nothing is found missing after days of training.
+    materials = [workshop.materials(variation.config) for variation in sweep.variations]
+    update_text(out / _MARKER, sweep.name)
+    # Every variation gets its first seed before any gets its second.
+    runs = [
+        Run(
+            variation,
+            seed,
+            given,
+            folder_of(variation, runs_folder) / f"seed-{seed}",
+            sweep.weights,
+        )
+        for seed in sweep.seeds
+        for variation, given in zip(sweep.variations, materials, strict=True)
+    ]
+    outcomes: dict[int, Outcome] = {}
+    failed: set[int] = set()
+    reported = monotonic()
+    for wait in (False, True):
+        for at, run in enumerate(runs):
+            try:
+                if at not in outcomes.keys() | failed and (outcome := run.complete(wait=wait)):
+                    outcomes[at] = outcome
+            except UserError as error:
+                log.warning("%s has failed: %s", run, error)
+                failed.add(at)
+            if outcomes and monotonic() - reported > _SECONDS_BETWEEN_REPORTS:
+                _report(sweep, runs, outcomes, out)
+                reported = monotonic()
+    for note in _report(sweep, runs, outcomes, out) if outcomes else ():
+        log.warning(note)
+    if failed:
+        names = some_of([f"{runs[at]}" for at in sorted(failed)])
+        raise UserError(f"These runs failed, for the reasons above, and are left out: {names}.")
+
+
+def _check_is_own(sweep: Sweep, out: Path) -> None:
+    names = [MARKDOWN, CSV, *(f"{plot}.{kind}" for plot in PLOTS for kind in ("svg", "png"))]
+    marker = out / _MARKER
+    is_own = marker.is_file() and marker.read_bytes() == sweep.name.encode(
+        errors="backslashreplace"
+    )
+    if not is_own and (taken := [out / name for name in names if (out / name).exists()]):
+        raise UserError(
+            f"{taken[0]} is not this sweep's, and would be lost. Give each sweep its own OUT, "
+            "and all the same --runs DIR."
+        )
+
+
+def _report(
+    sweep: Sweep, runs: Sequence[Run], outcomes: dict[int, Outcome], out: Path
+) -> list[str]:
+    """Write the tables and the plots, and give the warnings that they hold."""
+    results = [
+        Result(variation, own)
+        for variation in sweep.variations
+        if (own := [outcomes[at] for at in sorted(outcomes) if runs[at].variation is variation])
+    ]
+    notes = list(ranking_changes(results, sweep.epochs[:-1]))
+    if short := [
+        str(runs[at])
+        for at, outcome in sorted(outcomes.items())
+        if outcome.trained.epochs < runs[at].variation.config.training.epochs
+    ]:
+        notes.append(f"training.max_minutes cut these runs short: {'; '.join(short)}.")
+    if len(outcomes) < len(runs):
+        notes.append(f"Only {len(outcomes)} of the {len(runs)} runs have finished.")
+    with FileLock(out / f"{_MARKER}.lock"):
+        draw_plots(results, sweep.tests[0], out)
+        update_text(out / CSV, tables.csv(sweep, results))
+        plots = [f"{plot}.svg" for plot in PLOTS]
+        update_text(out / MARKDOWN, tables.markdown(sweep, results, notes, plots))
+    return notes

@@ -1,0 +1,142 @@
+"""Tables with a header, as spreadsheets save them; and CSV that a spreadsheet leaves as text."""
+
+import csv
+import io
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
+from pathlib import Path
+
+from kasr_cli.errors import UserError
+
+Record = tuple[int, dict[str, str]]
+"""A row's line number, and its cells by their column's role."""
+
+SEPARATORS = "\t,;|"
+_HEADER_WITHIN = 20  # lines, for titles and notes above it
+_NAMES = {
+    "id": "uttid utt utterance utteranceid key 아이디",
+    "audio": "path file filename filepath wav audiopath audiofile audiofilepath wavpath wavfile "
+    "wavfilename 파일 파일명 파일이름 파일경로 경로 음성 음성파일 오디오",
+    "text": "transcript transcription sentence reference ref hypothesis hyp "
+    "텍스트 전사 문장 내용 대본",
+    "speaker": "speakerid spk spkid clientid 화자 화자id",
+    "split": "",
+    "start": "offset starttime 시작",
+    "end": "endtime 끝",
+    "duration": "",
+    "word": "headword spelling 단어 표제어",
+    "pronunciation": "pron phones phonemes 발음",
+}
+_FORMULA_OR_NUMBER = re.compile(
+    r"[=+\-@\t\r].*|\s*[=+\-@].*|[$₩€£¥(]?[.\d][\d\s.,:/%eE+\-)]*", re.S
+)
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def find_columns(
+    header: Sequence[str], roles: Iterable[str], chosen: Mapping[str, str]
+) -> dict[str, list[int]]:
+    """The columns that may have each role: by the user's name for it, its own, or a usual one."""
+    names, found = list(map(_plain, header)), {}
+    for role in roles:
+        ways = [[_plain(chosen[role])]] if role in chosen else [[role], _NAMES[role].split()]
+        for way in ways:
+            if columns := [at for at, name in enumerate(names) if name in way]:
+                found[role] = columns
+                break
+    return found
+
+
+def only_columns(found: dict[str, list[int]], header: Sequence[str], place: str) -> dict[str, int]:
+    for role, columns in found.items():
+        if len(columns) > 1:
+            names = " and ".join(header[at].strip() for at in columns)
+            raise UserError(f"{place}: {names} could each be the {role}. Name one of them {role}.")
+    return {role: columns[0] for role, columns in found.items()}
+
+
+def cells_of(line: str, separator: str) -> list[str]:
+    try:
+        return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    except csv.Error:
+        return []
+
+
+def read_sheet(
+    path: Path,
+    lines: Sequence[str],
+    required: Sequence[str],
+    optional: Sequence[str] = (),
+    chosen: Mapping[str, str] | None = None,
+) -> Iterator[Record] | None:
+    """The rows below a header with the required columns; None if the file has no such header."""
+    filled = ((at, line) for at, line in enumerate(lines) if line.strip(f"{SEPARATORS} "))
+    for at, line in islice(filled, _HEADER_WITHIN):
+        for separator in sorted(SEPARATORS, key=lambda one: -line.count(one)):
+            header = cells_of(line, separator)
+            found = find_columns(header, [*required, *optional], chosen or {})
+            if found.keys() >= set(required):
+                columns = only_columns(found, header, f"{path}:{at + 1}")
+                return rows_of(path, lines, separator, columns, header, at + 1)
+    return None
+
+
+def rows_of(
+    path: Path,
+    lines: Sequence[str],
+    separator: str,
+    columns: Mapping[str, int],
+    header: Sequence[str],
+    first: int = 0,
+) -> Iterator[Record]:
+    """From the line at index `first` on."""
+    source = (f"{line}\n" for line in islice(lines, first, None))
+    reader, number = csv.reader(source, delimiter=separator, skipinitialspace=True), first + 1
+    width = max(at for at, name in enumerate(header, start=1) if name.strip())
+    try:
+        for cells in reader:
+            # A cell may have several lines, but one with a separator in them has swallowed rows.
+            if any(separator in cell.partition("\n")[2] for cell in cells):
+                raise csv.Error
+            if any(map(str.strip, cells[width:])):
+                raise UserError(
+                    f"{path}:{number}: this row has more than {width} cells. "
+                    f"Put a text that holds {separator!r} in double quotes."
+                )
+            if any(map(str.strip, cells)) and cells != header:
+                cells += [""] * (width - len(cells))
+                yield number, {role: cells[at].strip() for role, at in columns.items()}
+            number = first + reader.line_num + 1
+    except csv.Error:
+        raise UserError(
+            f"{path}:{number}: a double quote opens here, and its cell runs on over later rows. "
+            "Close it or remove it, and keep each row on one line."
+        ) from None
+
+
+def read_pairs(path: Path, lines: Sequence[str], roles: tuple[str, str]) -> Iterator[Record] | None:
+    """Two columns: by a header, or as all that a .csv file without one has."""
+    if (records := read_sheet(path, lines, roles)) is not None or path.suffix.lower() != ".csv":
+        return records
+    first = re.search(f"[{SEPARATORS}]", "\n".join(lines[:_HEADER_WITHIN]))
+    return rows_of(path, lines, first[0], {roles[0]: 0, roles[1]: 1}, roles) if first else None
+
+
+def _as_text(cell: object) -> object:
+    is_misread = isinstance(cell, str) and _FORMULA_OR_NUMBER.fullmatch(cell)
+    return f"'{cell}" if is_misread else cell
+
+
+def as_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """A text that would pass for a formula, a number or a date gets an apostrophe before it.
+
+    Without the byte-order mark, Excel would not take the file for UTF-8.
+    """
+    output = io.StringIO()
+    csv.writer(output).writerows(map(_as_text, row) for row in (header, *rows))
+    return f"\ufeff{output.getvalue()}"

@@ -1,0 +1,1 @@
+../../ksponspeech/conf/edge.yaml

@@ -1,0 +1,1 @@
+../../pansori/conf/default.yaml

@@ -1,0 +1,24 @@
+#!/usr/bin/env bash
+# Your own corpus: a list of audio files and texts, or audio with a .txt beside each file.
+set -euo pipefail
+here=$(CDPATH='' cd "$(dirname "$0")" && pwd)
+glue=$here/local
+[[ -f $glue/stages.sh ]] || glue=$here/../../local
+# shellcheck source=local/stages.sh
+source "$glue/stages.sh"
+
+# Options, besides those in stages.sh
+corpus=                   # a CSV, TSV or JSON Lines file, or a folder
+audio_column=             # the list's column of audio paths, if its name is unusual
+text_column=              # the same for the texts
+speaker_column=           # the same for the speakers
+
+start_recipe "$@"
+
+if run_stage 1 "prepare"; then
+  [[ -n $corpus ]] || die "give --corpus FILE or --corpus DIR."
+  prepare_corpus custom "$corpus" ${audio_column:+--audio-column "$audio_column"} \
+    ${text_column:+--text-column "$text_column"} ${speaker_column:+--speaker-column "$speaker_column"}
+fi
+
+run_later_stages --white --snr 10,20,30 --speed 0.9,1.1 --probability 0.7

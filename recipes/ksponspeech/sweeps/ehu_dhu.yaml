@@ -1,0 +1,13 @@
+# Do parameters buy more in the LSTM (DHU) than in the encoder (EHU)? Wang, Woo and Kim (2023).
+base: ../conf/baseline.yaml
+seeds: [0, 1, 2]
+epochs: [10, 30, 50, 100]
+tests: [eval_clean, eval_other]
+variations:
+  baseline: {paper: 26.28}
+  EHU 144: {series: EHU, set: {model.encoder.width: 144}, paper: 18.86}
+  EHU 200: {series: EHU, set: {model.encoder.width: 200}, paper: 18.12}
+  EHU 256: {series: EHU, set: {model.encoder.width: 256}, paper: 17.57}
+  DHU 320: {series: DHU, set: {model.encoder.lstm.width: 320}, paper: 17.61}
+  DHU 640: {series: DHU, set: {model.encoder.lstm.width: 640}, paper: 17.23}
+  DHU 1280: {series: DHU, set: {model.encoder.lstm.width: 1280}}

@@ -1,0 +1,31 @@
+# A block's parts, added in turn. Wang, Woo and Kim (2023), at epoch 50.
+base: ../conf/study.yaml
+seeds: [0, 1]
+epochs: [1, 3, 5, 10]
+variations:
+  convolution alone:
+    set:
+      model.encoder.positions: none
+      model.encoder.attention: false
+      model.encoder.macaron: false
+      model.encoder.activation: relu
+  with positions:
+    set:
+      model.encoder.positions: absolute
+      model.encoder.attention: false
+      model.encoder.macaron: false
+      model.encoder.activation: relu
+    paper: 23.20
+  and self-attention:
+    set:
+      model.encoder.positions: absolute
+      model.encoder.macaron: false
+      model.encoder.activation: relu
+    paper: 22.01
+  and macaron:
+    set: {model.encoder.positions: absolute, model.encoder.activation: relu}
+    paper: 21.28
+  and Swish:
+    set: {model.encoder.positions: absolute}
+    paper: 18.95
+  and relative positions: {}
