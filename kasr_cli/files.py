@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import re
 import shutil
 import sys
 import zlib
@@ -15,11 +16,17 @@ from charset_normalizer import from_bytes
 from kasr_cli.errors import UserError
 
 _LINES_A_BATCH = 5000
+_HANGUL = re.compile("[가-힣\u1100-\u11ff]")
+_CP949_WORDS = re.compile(rb"(?:[\xc2-\xc8][\xa1-\xbf][\s.,?!]*+)++")  # 치킨, or in UTF-8 ġŲ
 _MOST_TEXT_BYTES, _MOST_LINE_BYTES = 2 * 10**9, 10**6
 
 
 def decode_text(data: bytes, origin: object) -> str:
-    match = from_bytes(data, cp_isolation=["utf_8", "cp949", "utf_16"], threshold=1e9).best()
+    """A file of a word or two can be valid both ways. It is then read as the one that is Korean."""
+    encodings = ["cp949"] if _CP949_WORDS.fullmatch(data) else ["utf_8", "cp949", "utf_16"]
+    matches = from_bytes(data, cp_isolation=encodings, threshold=1e9)
+    korean = (one for one in matches if one.encoding == "utf_8" and _HANGUL.search(str(one)))
+    match = next(korean, matches.best())
     if match is None or "\0" in str(match):
         raise UserError(f"{origin} is not text in UTF-8, CP949 or UTF-16. Save it as UTF-8.")
     return str(match)

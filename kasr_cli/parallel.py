@@ -19,7 +19,6 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _SMALLEST_SHARD = 32
-_MOST_SHARDS = 512
 
 
 def usable_cores() -> int:
@@ -52,7 +51,7 @@ def map_shards(
     title: str,
 ) -> Iterator[Iterator[Result]]:
     """Call `work(number, shard)` on consecutive shards of the items; give the results in order."""
-    size = max(_SMALLEST_SHARD, math.ceil(len(items) / _MOST_SHARDS))
+    size = max(_SMALLEST_SHARD, round(2 * math.sqrt(len(items))))
     shards = [items[start : start + size] for start in range(0, len(items), size)]
     with _mapper(min(jobs or usable_cores(), len(shards))) as mapper:
         # The workers fork here, before the progress bar starts its thread.

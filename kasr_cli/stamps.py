@@ -110,8 +110,8 @@ class Stamp:
             try:
                 yield
             except BaseException as error:
-                if self.parts.exists() and not isinstance(error, Exception) and not aside.exists():
-                    raise  # It was told to stop.
+                if self.parts.exists() and not isinstance(error, UserError) and not aside.exists():
+                    raise  # It was told to stop, or memory or the disk ran out.
                 remove(self.store)
                 if aside.exists():
                     aside.rename(self.store)

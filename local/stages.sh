@@ -145,22 +145,25 @@ train_model() {
   fi
   needs "$lang/tokens.txt" 4
   [[ $topology == ctc ]] || align_training_set
-  train_on_cuts "$config" "$exp" ${init:+--init "$init"} ${overrides[@]+"${overrides[@]}"}
+  kasr train "$config" "$exp" --train "$cuts" --dev "$dev" --lang "$lang" ${gpus:+--gpus "$gpus"} \
+    ${init:+--init "$init"} ${overrides[@]+"${overrides[@]}"}
 }
 
-train_on_cuts() {
-  kasr train "$@" --train "$cuts" --dev "$dev" --lang "$lang" ${gpus:+--gpus "$gpus"}
+train_aligner() {
+  local device
+  [[ -f $here/conf/phone.yaml ]] || die "a hybrid head needs a model of phones. Give --aligner."
+  device=$(kasr info "$config" ${overrides[@]+"${overrides[@]}"} --get training.device)
+  echo "First the aligner: conf/phone.yaml." >&2
+  "$BASH" "$0" --config "$here/conf/phone.yaml" --stage 5 --stop-stage 5 --work "$work" \
+    --set "training.device=$device" ${gpus:+--gpus "$gpus"} ||
+    die "there is no aligner. Run this recipe with --config conf/phone.yaml, or give --aligner."
 }
 
 # Puts aligned manifests in the place of train_model's `cuts` and `dev`.
 align_training_set() {
   local aligned
   aligned=$work/aligned/$(basename "$(dirname "$cuts")")
-  if [[ ! -d ${aligner:=$work/exp/phone/model} ]]; then
-    [[ -f $here/conf/phone.yaml ]] || die "a hybrid head needs a model of phones. Give --aligner."
-    echo "First the aligner: conf/phone.yaml." >&2
-    train_on_cuts "$here/conf/phone.yaml" "$work/exp/phone"
-  fi
+  [[ -d ${aligner:=$work/exp/phone/model} ]] || train_aligner
   kasr align "$aligner" "$cuts" "$aligned/cuts_train.jsonl.gz" --lang "$lang"
   kasr align "$aligner" "$dev" "$aligned/cuts_dev.jsonl.gz" --lang "$lang"
   cuts=$aligned/cuts_train.jsonl.gz dev=$aligned/cuts_dev.jsonl.gz

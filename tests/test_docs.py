@@ -16,7 +16,9 @@ def test_the_config_page_has_every_key_with_its_default():
     page = (ROOT / "docs/configuration.md").read_text("utf-8")
     rows = re.findall(r"^\| `([\w.]+)` \| `([^`]+)` \|", page, re.MULTILINE)
     defaults = []
-    configs = [Config(model={"head": {"type": x}}) for x in ("ctc", "transducer", "attention")]
+    heads, encoders = ("ctc", "transducer", "attention", "hybrid"), ("lstm", "lstmp", "dnn")
+    configs = [Config(model={"head": {"type": x}}) for x in heads]
+    configs += [Config(model={"encoder": {"type": x}}) for x in encoders]
     pretrained = ModelConfig(pretrained={})
     for config in [*configs, Config().model_copy(update={"model": pretrained})]:
         values = config.model_dump(mode="json", exclude={"augment": {"audio"}})

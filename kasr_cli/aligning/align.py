@@ -40,6 +40,8 @@ def align_cuts(
     stamp = Stamp(out, chain(map(content_hash, sources), features), scores_file(out))
     if stamp.is_current():
         return
+    if (scores := scores_file(out)).exists() and not stamp.made(scores):
+        raise UserError(f"{scores} is not as kasr align wrote it, and would be lost. Move it away.")
     network, units = open_network(model, threads)
     if not network.heads.ctc or network.heads.topology is not Topology.CTC:
         raise UserError(f"{model} has no CTC head, which aligning needs. Give a model with one.")
@@ -53,8 +55,8 @@ def align_cuts(
     with stamp.making():
         write_manifest(out, _aligned(network, units, rows, ranked))
         ranked.sort(key=lambda row: -math.inf if row[1] is None else row[1])
-        write_text(scores_file(out), as_csv(["id", "score", "transcript", "heard"], ranked))
-    log.info(f"{out}: {len(rows):,} cuts. {scores_file(out)} lists them, the worst first.")
+        write_text(scores, as_csv(["id", "score", "transcript", "heard"], ranked))
+    log.info(f"{out}: {len(rows):,} cuts. {scores} lists them, the worst first.")
     if failed := [name for name, score, *_ in ranked if score is None]:
         log.warning(f"No alignment for {some_of(failed)}: the audio is too short for the text.")
 

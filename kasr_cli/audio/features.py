@@ -45,14 +45,28 @@ def count_frames(samples: int) -> int:
     return (samples + HOP // 2) // HOP
 
 
+def _frames(signal: np.ndarray, count: int) -> np.ndarray:
+    # NumPy's own helper for this view takes longer than a chunk's arithmetic.
+    return np.ndarray((count, WINDOW - 1), np.float32, signal, strides=(4 * HOP, 4))
+
+
 def _power_spectra(padded: np.ndarray, count: int) -> np.ndarray:
-    # NumPy's own helpers for this view and this mean take longer than a chunk's arithmetic.
-    frames = np.ndarray((count, WINDOW), np.float32, padded, strides=(4 * HOP, 4))
-    frames = frames - frames.sum(axis=1, keepdims=True) / WINDOW
-    frames[:, 1:] -= _PRE_EMPHASIS * frames[:, :-1]
-    frames[:, 0] *= 1 - _PRE_EMPHASIS
-    spectrum = np.fft.rfft(frames * _POVEY_WINDOW, FFT_SIZE)
-    return np.asarray(spectrum.real**2 + spectrum.imag**2)
+    """The window starts at 0, so a frame's first sample counts only in its mean, and the signal
+    can be pre-emphasised once for all frames.
+    """
+    used = padded[: (count - 1) * HOP + WINDOW]
+    sums = _frames(used, count).sum(axis=1) + used[WINDOW - 1 :: HOP]
+    emphasised = _frames(used[1:] - _PRE_EMPHASIS * used[:-1], count)
+    # NumPy transforms several rows at once only if it need not pad them itself.
+    frames = np.zeros((count, FFT_SIZE), np.float32)
+    inner = frames[:, 1:WINDOW]
+    np.subtract(emphasised, sums[:, None] * ((1 - _PRE_EMPHASIS) / WINDOW), out=inner)
+    inner *= _POVEY_WINDOW[1:]
+    # With its default norm, it would work in float64, eight times more slowly.
+    parts = np.fft.rfft(frames, norm="forward").view(np.float32)
+    parts *= FFT_SIZE
+    parts *= parts
+    return np.asarray(parts[:, ::2] + parts[:, 1::2])
 
 
 def features_of(power: np.ndarray, kind: FeatureKind) -> np.ndarray:

@@ -26,7 +26,7 @@ from kasr_cli.search.options import (
     Method,
 )
 from kasr_cli.stamps import stores_of
-from kasr_cli.text.sheets import read_sheet
+from kasr_cli.text.sheets import check_is_no_header, read_sheet
 
 Cuts = Annotated[Path, Argument(metavar="CUTS", help="A lhotse cut manifest.")]
 OutCuts = Annotated[Path, Argument(metavar="OUT_CUTS", help="The manifest to write: *.jsonl.gz.")]
@@ -145,4 +145,5 @@ def lines_of(paths: Iterable[Path]) -> Iterator[str]:
         if is_sheet and (records := read_sheet(path, lines, ["text"])) is not None:
             yield from (cells["text"] for _, cells in records)
         else:
+            check_is_no_header(path, lines, ["id", "text"])
             yield from (line for _, line in filled_lines(lines))

@@ -15,7 +15,7 @@ from kasr_cli.files import files_under, read_text
 from kasr_cli.parallel import map_shards
 from kasr_cli.text.ksponspeech import Side, UnbalancedBrackets, clean_transcript
 
-_VALIDATION = re.compile(r"(?:\d+\W*)?validation", re.IGNORECASE)
+_SPLITS = {"training": "train", "validation": "test"}
 # Noise, the speaker's noise, a filler and unclear speech. What a tag holds was said.
 _TAG = re.compile(r"\((?:NO|SN|FP|SP) ?:([^()]*)\)")
 
@@ -30,24 +30,29 @@ def read_aihub(root: Path, side: Side, jobs: int | None) -> Splits:
     paths = files_under(root, ".json")
     if not paths:
         raise UserError(f"{root} holds no .json transcripts. Unpack the label archives there too.")
-    index = AudioIndex(root)
+    index = AudioIndex(root, _split_of)
     splits: Splits = {}
     with map_shards(partial(_read_labels, side), paths, jobs=jobs, title="Transcripts") as labels:
         for path, label in zip(paths, labels, strict=True):
-            folders = path.relative_to(root.parent).parent.parts
-            items = splits.setdefault(
-                "test" if any(map(_VALIDATION.fullmatch, folders)) else "train", []
-            )
+            split = index.split_at(path) or _split_of(root.name) or "train"
+            items = splits.setdefault(split, [])
             if isinstance(label, str):
                 items.append(Skipped(as_id(path.stem), str(path), label))
             else:
-                name, audio = as_id(listed_path(label.file).stem), index.find(label.file, path)
+                name, audio = (
+                    as_id(listed_path(label.file).stem),
+                    index.find(label.file, split, path),
+                )
                 items.append(Utterance(name, audio, label.text, label.speaker))
     if not any(isinstance(item, Utterance) for items in splits.values() for item in items):
         first = next(iter(splits.values()))[0]
         assert isinstance(first, Skipped)
         raise UserError(f"No transcript under {root} can be used. {first.source}: {first.reason}.")
     return hold_out(splits, "dev", "test")
+
+
+def _split_of(folder: str) -> str | None:
+    return _SPLITS.get(folder.lower().lstrip("0123456789._- "))
 
 
 def _read_labels(side: Side, _: int, paths: Sequence[Path]) -> list[_Label | str]:

@@ -15,12 +15,16 @@ def read_clovacall(root: Path) -> Splits:
     lists = files_under(root, "train_clovacall.json", "test_clovacall.json")
     if not lists:
         raise UserError(f"{root} holds neither train_ClovaCall.json nor test_ClovaCall.json.")
-    index = AudioIndex(root)
+    index = AudioIndex(root, _split_of)
     splits: Splits = {}
     for path in lists:
         split = "train" if path.name.lower().endswith("train_clovacall.json") else "test"
         splits.setdefault(split, []).extend(_read_list(path, index, split))
     return hold_out(splits, "dev")
+
+
+def _split_of(folder: str) -> str | None:
+    return next((split for split in ("train", "test") if folder.lower().endswith(split)), None)
 
 
 def _read_list(path: Path, index: AudioIndex, split: str) -> Iterator[Utterance]:
@@ -34,8 +38,7 @@ def _read_list(path: Path, index: AudioIndex, split: str) -> Iterator[Utterance]
                 listed_path(wav).stem
             ):
                 speaker = None if entry.get("speaker_id") is None else str(entry["speaker_id"])
-                # Train's and test's files may have the same names.
-                audio = index.find(wav, path.parent / f"wavs_{split}" / split / path.name)
+                audio = index.find(wav, split, path)
                 yield Utterance(name, audio, text or "", speaker)
             case _:
                 raise UserError(f'{path}: entry {number} of its list needs "wav" and "text".')

@@ -4,8 +4,10 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import takewhile
 from pathlib import Path
 
+from kasr_cli.console import log, some_of
 from kasr_cli.corpora.listings import LIST_ENDINGS, read_listing
 from kasr_cli.corpora.places import CORPUS_AUDIO_ENDINGS, Finder, as_id, ids_of
 from kasr_cli.corpora.splitting import hold_out
@@ -49,6 +51,8 @@ def _lists_in(folder: Path) -> list[Path]:
             f"{folder} holds {lists[0].name} and {lists[1].name}. Give one of them as SOURCE, "
             "or name them train, dev and test."
         )
+    if named and (unused := [path.name for path in lists if path not in named]):
+        log.warning(f"Not read, as only train, dev and test are: {some_of(unused)} in {folder}.")
     return named or lists
 
 
@@ -107,7 +111,7 @@ def _read_lists(lists: Sequence[Path], columns: Mapping[str, str]) -> Iterator[_
 
 
 def _read_folder(root: Path) -> Iterator[_Placed]:
-    """A first folder may name the split, and the next one is the speaker."""
+    """A folder may name the split. The first other in which files differ is the speaker."""
     audio = files_under(root, *CORPUS_AUDIO_ENDINGS)
     texts = {(path.parent, as_id(path.stem)): path for path in files_under(root, ".txt")}
     with_audio = {(path.parent, as_id(path.stem)) for path in audio}
@@ -115,10 +119,12 @@ def _read_folder(root: Path) -> Iterator[_Placed]:
     # Beside audio, a text without any has lost it. Elsewhere it is a note or a licence.
     lost = [path for key, path in texts.items() if key not in with_audio and key[0] in folders]
     paths = [*audio, *lost]
-    for name, path in zip(ids_of(paths, root), paths, strict=True):
-        above = list(path.relative_to(root).parent.parts)
-        split = _SPLITS[above.pop(0).lower()] if above and above[0].lower() in _SPLITS else "train"
-        speaker = as_id(above[-1]) if above else None
+    above = [path.relative_to(root).parent.parts for path in paths]
+    others = [[name for name in parts if name.lower() not in _SPLITS] for parts in above]
+    shared = len(list(takewhile(lambda level: len({*level}) == 1, zip(*others, strict=False))))
+    for name, path, parts, own in zip(ids_of(paths, root), paths, above, others, strict=True):
+        split = next(filter(None, (_SPLITS.get(part.lower()) for part in parts)), "train")
+        speaker = as_id(own[shared]) if own[shared:] else None
         if not (transcript := texts.get((path.parent, as_id(path.stem)))):
             yield split, Skipped(name, str(path), "it has no transcript")
             continue

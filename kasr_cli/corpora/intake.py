@@ -26,11 +26,11 @@ class Audio(NamedTuple):
 
 
 def take_in(
-    sources: dict[str, Path | str], store: Path, jobs: int | None, title: str
-) -> dict[str, Audio | str]:
-    """For each recording's file or command, its audio or else why it has none."""
+    sources: Sequence[Path | str], store: Path, jobs: int | None, title: str
+) -> dict[Path | str, Audio | str]:
+    """For each file or command, its audio or else why it has none."""
     work = partial(_take_in_shard, store)
-    with map_shards(work, list(sources.values()), jobs=jobs, title=title) as results:
+    with map_shards(work, sources, jobs=jobs, title=title) as results:
         return dict(zip(sources, results, strict=True))
 
 

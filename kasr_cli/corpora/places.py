@@ -4,7 +4,7 @@ import os
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from pathlib import Path, PurePosixPath
 
@@ -80,18 +80,24 @@ class Finder:
 class AudioIndex:
     """All the audio under a folder, for corpora whose lists give little more than a file's name."""
 
-    def __init__(self, root: Path) -> None:
-        self._root = root
+    def __init__(self, root: Path, split_of: Callable[[str], str | None]) -> None:
+        """`split_of` tells which split a folder of some name is for, if any."""
+        self._root, self._split_of = root, cache(split_of)
         self._by_stem: dict[str, list[Path]] = defaultdict(list)
         for path in files_under(root, *CORPUS_AUDIO_ENDINGS):
             self._by_stem[_folded(path.stem)].append(path)
 
-    def find(self, written: str, near: Path) -> Path:
-        """Of files with one name, that which shares the most folder names with `near`."""
+    def split_at(self, path: Path) -> str | None:
+        folders = path.parts[len(self._root.parts) : -1]
+        return next(filter(None, map(self._split_of, reversed(folders))), None)
+
+    def find(self, written: str, split: str, near: Path) -> Path:
+        """Never another split's. Of several, that which shares the most folders with `near`."""
         listed = listed_path(written)
-        found = self._by_stem.get(_folded(listed.stem), [self._root / listed.name])
-        if len(found) == 1:
-            return found[0]
+        named = self._by_stem.get(_folded(listed.stem), [])
+        found = [path for path in named if self.split_at(path) in (split, None)]
+        if len(found) < 2:
+            return found[0] if found else near.parent / listed.name
         wanted = {*map(_folded, (*near.parts, *listed.parts))}
         likeness = [len(wanted & {*map(_folded, path.parts)}) for path in found]
         best = [path for path, own in zip(found, likeness, strict=True) if own == max(likeness)]

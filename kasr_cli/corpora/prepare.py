@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from kasr_cli.audio.features import HOP
 from kasr_cli.audio.loading import MAX_UTTERANCE_SECONDS, SAMPLE_RATE
-from kasr_cli.console import log
+from kasr_cli.console import log, some_of
 from kasr_cli.corpora.intake import Audio, take_in
 from kasr_cli.corpora.layout import Fields, mono_cut, mono_recording, stand_in
 from kasr_cli.corpora.manifest import write_manifest
@@ -48,8 +48,20 @@ def prepare_splits(splits: Splits, out: Path, jobs: int | None, most_skipped: fl
         check_share(skipped, sum(map(len, splits.values())), most_skipped, "Is the corpus whole?")
         for parts in finished:
             _write(*parts)
+    _note_shared_speakers(splits)
     if others := [path for path in out.glob("cuts_*.jsonl.gz") if _split_of(path) not in splits]:
         log.info("From an earlier run, and left as it is: %s", ", ".join(map(str, sorted(others))))
+
+
+def _note_shared_speakers(splits: Splits) -> None:
+    speakers = {
+        split: {one.speaker or "" for one in items} - {""} for split, items in splits.items()
+    }
+    for split in filter(_is_held_out, splits):
+        if shared := sorted(speakers[split] & speakers.get("train", set())):
+            log.warning(
+                f"{split} has speakers of train, which flatters a model: {some_of(shared)}."
+            )
 
 
 def _split_of(manifest: Path) -> str:
@@ -79,14 +91,12 @@ def _check_unique(split: str, items: Sequence[Utterance | Skipped]) -> None:
 def _sort_out(
     split: str, items: Sequence[Utterance | Skipped], store: Path, jobs: int | None
 ) -> list[_Usable | Skipped]:
-    sources = {i.recording or i.id: i.audio for i in items if isinstance(i, Utterance)}
+    sources = list(dict.fromkeys(item.audio for item in items if isinstance(item, Utterance)))
     audio = take_in(sources, store, jobs, f"Reading {split}")
     # An evaluation set keeps its empty references: words heard there are insertions.
     keep_empty = _is_held_out(split)
     outcomes = [
-        item
-        if isinstance(item, Skipped)
-        else _check(item, audio[item.recording or item.id], keep_empty)
+        item if isinstance(item, Skipped) else _check(item, audio[item.audio], keep_empty)
         for item in items
     ]
     skipped = [outcome for outcome in outcomes if isinstance(outcome, Skipped)]

@@ -1,5 +1,6 @@
 """Taking dev and test splits out of train, where a corpus has none."""
 
+import os
 from collections import Counter
 from collections.abc import Callable, Iterator
 
@@ -24,12 +25,16 @@ def _groups_to_hold_out(sizes: Counter[str], wanted: int, spare: int) -> Iterato
         yield min(sorted(sizes), key=sizes.__getitem__)
 
 
+def _is_there(one: Utterance) -> bool:
+    return bool(one.text.strip()) and os.path.exists(one.audio)  # noqa: PTH110
+
+
 def hold_out(splits: Splits, *names: str) -> Splits:
     """Add those of the named splits that are missing. No speaker is in two, if there are enough."""
     missing = [name for name in names if name not in splits]
     if not missing or "train" not in splits:
         return splits
-    usable = [item for item in splits["train"] if isinstance(item, Utterance)]
+    usable = [item for item in splits["train"] if isinstance(item, Utterance) and _is_there(item)]
     ways: list[tuple[str, _Group]] = [
         ("speaker", lambda one: one.speaker or ""),
         ("recording", lambda one: str(one.audio)),
@@ -41,9 +46,7 @@ def hold_out(splits: Splits, *names: str) -> Splits:
         if len(sizes) > len(missing):
             break
     else:
-        raise UserError(
-            f"{len(usable)} utterances are too few for train and {' and '.join(missing)}."
-        )
+        raise UserError(f"{len(usable)} utterances with audio and text are too few to split.")
     wanted, split_of = min(_MOST_UTTERANCES, max(1, round(_SHARE * len(usable)))), {}
     for spare, name in enumerate(reversed(missing), start=-len(missing)):
         for chosen in list(_groups_to_hold_out(sizes, wanted, -spare)):
@@ -51,9 +54,9 @@ def hold_out(splits: Splits, *names: str) -> Splits:
             del sizes[chosen]
     parts: dict[str, list[Utterance | Skipped]] = {name: [] for name in ("train", *missing)}
     for item in splits["train"]:
-        parts[
-            split_of.get(group(item), "train") if isinstance(item, Utterance) else "train"
-        ].append(item)
+        # One that was never transcribed is no empty reference.
+        own = group(item) if isinstance(item, Utterance) and item.text.strip() else ""
+        parts[split_of.get(own, "train")].append(item)
     if way != "speaker":
         log.warning(
             f"With fewer than {len(missing) + 1} speakers known, train is split by {way}. "

@@ -9,14 +9,15 @@ import numpy as np
 
 from kasr_cli.scoring.rates import Tally
 
-_DRAWS, _TAIL_PERCENT = 2000, 2.5
+_DRAWS, _MOST_GROUPS, _TAIL_PERCENT = 2000, 3000, 2.5
 
 
 def _resampled_rates(tally: Tally) -> np.ndarray:
-    """Utterances with equal counts are drawn together, so a large set takes no longer."""
-    kinds, counts = np.unique(tally.errors + 1j * tally.totals, return_counts=True)
-    drawn = np.random.default_rng(0).multinomial(counts.sum(), counts / counts.sum(), _DRAWS)
-    errors, totals = (drawn * kinds.real).sum(axis=1), (drawn * kinds.imag).sum(axis=1)
+    """A large set is dealt at random into groups, and those are drawn. Their sums vary as much."""
+    random, size = np.random.default_rng(0), min(len(tally.errors), _MOST_GROUPS)
+    order = random.permutation(np.lexsort(tally))
+    groups, drawn = np.arange(len(order)) % size, random.integers(size, size=(_DRAWS, size))
+    errors, totals = (np.bincount(groups, counts[order])[drawn].sum(axis=1) for counts in tally)
     return np.asarray(100 * errors[totals > 0] / totals[totals > 0])
 
 

@@ -51,7 +51,11 @@ class References:
         def beside(name: str) -> dict[str, str]:
             if path.name != "text" or not (other := path.with_name(name)).is_file():
                 return {}
-            return {key: entry.value for key, entry in read_table(other).items() if entry.value}
+            try:
+                return {key: entry.value for key, entry in read_table(other).items() if entry.value}
+            except UserError as error:
+                log.warning("%s The rates need no %s, and it is left out.", error, name)
+                return {}
 
         texts = {key: entry.value for key, entry in read_transcripts(path).items()}
         times = beside("utt2dur").items()

@@ -20,7 +20,7 @@ from kasr_cli.lang.graph import make_graph
 from kasr_cli.lang.kinds import Topology, UnitKind
 from kasr_cli.lang.make import make_lang
 from kasr_cli.search.options import SearchOptions
-from kasr_cli.stamps import content_hash
+from kasr_cli.stamps import content_hash, digest
 from kasr_cli.training.config import Config
 
 
@@ -53,6 +53,7 @@ class Workshop:
         self._features = cache(self._make_features)
         self._aligned = cache(self._make_aligned)
         self._lang = cache(self._make_lang)
+        self._check_copies = cache(self._check_copies_lack_the_noise)
         self._noisy = cache(self._make_noisy)
 
     def materials(self, config: Config) -> Materials:
@@ -67,6 +68,7 @@ class Workshop:
                 source = f"{kind}_x{recipe.copies}"
                 mend = "The recipe's stage 3 makes it, with this config. Or set recipe.copies to 0."
                 train = _needs(self._work / "augmented" / source / train.name, mend)
+                self._check_copies(train)
             if config.model.topology is Topology.HYBRID:
                 train, dev = (self._aligned(cuts, source, lang) for cuts in (train, dev))
             tests = {split: self._features(split, kind) for split in self._tests}
@@ -85,7 +87,7 @@ class Workshop:
     def _make_noisy(self, split: str, kind: FeatureKind, noise: AugmentConfig) -> Path:
         """The draws follow from the ids, so every kind of feature hears the same audio."""
         clean = self._features(split, kind)
-        out = self._work / "noisy" / kind / clean.name
+        out = self._work / "noisy" / f"{kind}_{digest([noise])[:8]}" / clean.name
         augment_cuts(
             read_manifest(clean), out, noise, copies=1, seed=0, jobs=None, keep_clean=False
         )
@@ -99,6 +101,16 @@ class Workshop:
         known = {content_hash(path) for path in heard if path.stat().st_size in sizes}
         if known and (both := [path for path in tested if content_hash(path) in known]):
             raise UserError(f"A variation trains on {both[0]}, so it cannot test. Give others.")
+
+    def _check_copies_lack_the_noise(self, cuts: Path) -> None:
+        """Stage 3 records only the names of what it drew."""
+        tested = {path.name for path in Augmenter(self._noise, 0).files} if self._noise else set()
+        for row in read_manifest(cuts) if tested else ():
+            drawn = (row.fields().get("custom") or {}).get("augmentation", {})
+            if both := tested & {drawn.get("noise"), drawn.get("room")}:
+                raise UserError(
+                    f"{cuts} was made with {min(both)}, so that cannot test. Give others."
+                )
 
     def _make_lang(self, units: UnitKind, size: int) -> Path:
         """One that the recipe made stays as it is, with the user's own pronunciations."""
@@ -115,7 +127,9 @@ class Workshop:
         is_phones, topology = config.recipe.units is UnitKind.PHONE, config.model.topology
         if not (config.recipe.lm or is_phones):
             return SearchOptions()
-        lm = _needs(lang / "lm.arpa", "The recipe's stage 4 makes it, or kasr lm.")
+        lm = _needs(
+            lang / "lm.arpa", f"Make it: kasr lm TEXT... --lang {lang} --out {lang}/lm.arpa"
+        )
         if not is_phones:
             return SearchOptions(lm=lm)
         graph = lang / ("graph" if topology is Topology.CTC else f"{topology}_graph")

@@ -1,6 +1,7 @@
 """Training and scoring a sweep's runs. Sweeps that share a folder of runs share the work."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from kasr_cli.console import log
 from kasr_cli.corpora.manifest import read_manifest
 from kasr_cli.corpora.references import read_references
 from kasr_cli.decoding import decode_cuts, tune_on_cuts
+from kasr_cli.errors import UserError
 from kasr_cli.models.description import read_description
 from kasr_cli.models.folder import load_model
 from kasr_cli.scoring.score import Score
@@ -28,9 +30,16 @@ _KEY_LENGTH = 8
 def _key(config: Config) -> str:
     """Of what differs from the defaults, so that a later release's new keys change nothing."""
     own, usual = (flatten(one.model_dump(mode="json")) for one in (config, Config()))
-    free = ("training.seed", "training.max_minutes", *PLACEMENT_KEYS)
+    free = {"training.seed", *PLACEMENT_KEYS} - {"training.precision"}
     changed = [(k, v) for k, v in sorted(own.items()) if k not in free and usual.get(k, ...) != v]
     return digest(changed)[:_KEY_LENGTH]
+
+
+def check_all_differ(variations: Sequence[Variation]) -> None:
+    names: dict[str, str] = {}
+    for one in variations:
+        if (first := names.setdefault(_key(one.config), one.name)) != one.name:
+            raise UserError(f"The variations {first} and {one.name} are one training. Remove one.")
 
 
 def folder_of(variation: Variation, runs: Path) -> Path:

@@ -79,9 +79,13 @@ def read_sweep(path: Path, overrides: Sequence[str], seeds: str | None, work: Pa
     if seeds is not None:
         values["seeds"], places["seeds",] = seeds, f"--seeds {seeds}"
     spec, variations = validate(_Spec, values, places, str(path)), []
-    for name, written in spec.variations.items():
-        place = places.get(("variations", str(name)), str(path))
-        inner = {key[2:]: at for key, at in places.items() if key[:2] == ("variations", str(name))}
+    # As they are written: YAML would make `off` and `0.10` into False and 0.1.
+    names = [key[1] for key in places if len(key) == 2 and key[0] == "variations"]
+    if len(names) != len(spec.variations):
+        raise UserError(f"{path}: YAML takes two of the variations' names for one. Quote them.")
+    for name, written in zip(names, spec.variations.values(), strict=True):
+        place = places["variations", name]
+        inner = {key[2:]: at for key, at in places.items() if key[:2] == ("variations", name)}
         own = validate(_Variation, written, inner, place)
         changes = [*_overrides(spec.set), *_overrides(own.set), *overrides]
         if any(change.startswith("training.seed=") for change in changes):
@@ -93,7 +97,7 @@ def read_sweep(path: Path, overrides: Sequence[str], seeds: str | None, work: Pa
         except UserError as error:
             raise UserError(f"{place}: in {name}, {error}") from None
         paper = f"{own.paper:.2f}" if isinstance(own.paper, float) else own.paper or ""
-        variations.append(Variation(str(name), config, own.series, paper))
+        variations.append(Variation(name, config, own.series, paper))
     last = max(variation.config.training.epochs for variation in variations)
     epochs = spec.epochs or [max(1, last // 10), max(1, last // 2)]
     return Sweep(

@@ -13,7 +13,7 @@ from kasr_cli.files import update_text
 from kasr_cli.sweeps import tables
 from kasr_cli.sweeps.materials import Workshop
 from kasr_cli.sweeps.plots import PLOTS, draw_plots
-from kasr_cli.sweeps.runs import Run, folder_of
+from kasr_cli.sweeps.runs import Run, check_all_differ, folder_of
 from kasr_cli.sweeps.spec import Sweep
 from kasr_cli.sweeps.summary import Outcome, Result, ranking_changes
 
@@ -26,6 +26,7 @@ def run_sweep(
     sweep: Sweep, out: Path, runs_folder: Path, noise: AugmentConfig | None, aligner: Path | None
 ) -> None:
     _check_is_own(sweep, out)
+    check_all_differ(sweep.variations)
     workshop = Workshop(sweep.work, sweep.tests, noise, aligner)
     # All of it first, so that nothing is found missing after days of training.
     materials = [workshop.materials(variation.config) for variation in sweep.variations]

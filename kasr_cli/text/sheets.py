@@ -20,13 +20,13 @@ _NAMES = {
     "audio": "path file filename filepath wav audiopath audiofile audiofilepath wavpath wavfile "
     "wavfilename 파일 파일명 파일이름 파일경로 경로 음성 음성파일 오디오",
     "text": "transcript transcription sentence reference ref hypothesis hyp "
-    "텍스트 전사 문장 내용 대본",
+    "텍스트 전사 문장 내용 대본 발화 document",
     "speaker": "speakerid spk spkid clientid 화자 화자id",
     "split": "",
     "start": "offset starttime 시작",
     "end": "endtime 끝",
     "duration": "",
-    "word": "headword spelling 단어 표제어",
+    "word": "headword spelling 단어 낱말 표제어",
     "pronunciation": "pron phones phonemes 발음",
 }
 _FORMULA_OR_NUMBER = re.compile(
@@ -119,12 +119,26 @@ def rows_of(
         ) from None
 
 
+def check_is_no_header(path: Path, lines: Sequence[str], roles: Sequence[str]) -> None:
+    """A header that was not understood must not pass for a row."""
+    first = next((line for line in lines if line.strip()), "")
+    if path.suffix.lower() in (".csv", ".tsv"):
+        cells = max((cells_of(first, separator) for separator in SEPARATORS), key=len)
+        if len(cells) > 1 and find_columns(cells, [*roles, "speaker"], {}):
+            raise UserError(f"{path}: its header should name the columns {' and '.join(roles)}.")
+
+
 def read_pairs(path: Path, lines: Sequence[str], roles: tuple[str, str]) -> Iterator[Record] | None:
     """Two columns: by a header, or as all that a .csv file without one has."""
-    if (records := read_sheet(path, lines, roles)) is not None or path.suffix.lower() != ".csv":
+    if (records := read_sheet(path, lines, roles)) is not None:
         return records
+    if roles[0] == "id" and (records := read_sheet(path, lines, ["audio", roles[1]])) is not None:
+        return ((number, cells | {"id": cells["audio"]}) for number, cells in records)
+    check_is_no_header(path, lines, roles)
     first = re.search(f"[{SEPARATORS}]", "\n".join(lines[:_HEADER_WITHIN]))
-    return rows_of(path, lines, first[0], {roles[0]: 0, roles[1]: 1}, roles) if first else None
+    if path.suffix.lower() != ".csv" or not first:
+        return None
+    return rows_of(path, lines, first[0], {roles[0]: 0, roles[1]: 1}, roles)
 
 
 def _as_text(cell: object) -> object:

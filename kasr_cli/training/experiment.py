@@ -77,7 +77,7 @@ class Experiment:
             yield
         except BaseException:
             if not self.has_results:
-                for path in self._records:
+                for path in (self.checkpoints.folder, *self._records):
                     remove(path)
             raise
 

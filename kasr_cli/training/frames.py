@@ -6,9 +6,15 @@ from kasr_cli.audio.features import FRAME_SHIFT
 from kasr_cli.corpora.manifest import Row
 from kasr_cli.errors import UserError
 from kasr_cli.lang.kinds import UnitKind
-from kasr_cli.lang.units import SILENCE, SILENCE_ID, Units
+from kasr_cli.lang.units import SILENCE, SILENCE_ID, UNKNOWN_ID, Units
 
 MADE_BY_ALIGN = "A model of phones gives one: kasr align MODEL CUTS OUT_CUTS"
+
+
+def _label_of(symbol: str, units: Units) -> int:
+    if symbol == SILENCE:
+        return SILENCE_ID
+    return UNKNOWN_ID if symbol[0] == "[" else units.ids[symbol]  # a word with no pronunciation
 
 
 def read_alignment(row: Row, units: Units) -> tuple[np.ndarray, np.ndarray] | None:
@@ -27,9 +33,9 @@ def read_alignment(row: Row, units: Units) -> tuple[np.ndarray, np.ndarray] | No
             if (first := round(start / FRAME_SHIFT)) > ends[-1]:
                 labels.append(SILENCE_ID)
                 ends.append(first)
-            labels.append(SILENCE_ID if symbol == SILENCE else units.ids[symbol])
+            labels.append(_label_of(symbol, units))
             ends.append(max(ends[-1], round((start + length) / FRAME_SHIFT)))
-    except (KeyError, TypeError, ValueError):
+    except (LookupError, TypeError, ValueError):
         raise UserError(
             f"The alignment of {row.id} is not in kasr's phones. {MADE_BY_ALIGN}"
         ) from None

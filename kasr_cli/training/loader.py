@@ -41,7 +41,12 @@ def load_steps(
         pin_memory=team.device.type == "cuda",
         worker_init_fn=_outlast_signals,
     )
-    for parts in loader:
-        if isinstance(parts, UserError):
-            raise UserError(str(parts))
-        yield [part.to(team.device) for part in parts]
+    steps = iter(loader)
+    try:
+        for parts in steps:
+            if isinstance(parts, UserError):
+                raise parts
+            yield [part.to(team.device) for part in parts]
+    finally:
+        # Left to Python's exit, they would be sent the signal that they ignore, and waited for.
+        getattr(steps, "_shutdown_workers", lambda: None)()

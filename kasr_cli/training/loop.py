@@ -135,16 +135,15 @@ class Trainer(Generic[Batch]):
                 # All must stop at one step, so they go by the leader's clock and anyone's signal.
                 seconds = monotonic() - self._began if team.leads else 0
                 state.seconds, signal = team.highest(seconds, stop.signal)
-                if state.batch == steps:
-                    continue
                 due = monotonic() - self._saved >= 60 * settings.checkpoint_minutes
-                if due or signal or self._out_of_time:
+                # Before dev is scored too, which may take longer than a scheduler waits.
+                if due or signal or self._out_of_time or state.batch == steps:
                     self._save()
                 if signal:
                     log.info(f"Saved at step {state.step:,}. The same command goes on from there.")
                     team.highest(0)  # torchrun kills the leader soon after another has ended.
                     raise SystemExit(128 + int(signal))
-                if self._out_of_time:
+                if self._out_of_time and state.batch < steps:
                     return
         if journal:
             self._end_epoch(number, journal)

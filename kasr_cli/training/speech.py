@@ -1,5 +1,6 @@
 """What the training loop needs to teach a speech model."""
 
+import os
 from collections.abc import Generator, Iterator, Sequence
 from functools import lru_cache, partial
 
@@ -45,7 +46,8 @@ class SpeechCourse:
         settings, team = self._config.training, self._team
         if (workers := settings.workers) is None:
             # On the CPU, a loader process would only take a core from the model.
-            spare = usable_cores() // team.size - 1 if team.device.type == "cuda" else 0
+            here = int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+            spare = usable_cores() // here - 1 if team.device.type == "cuda" else 0
             workers = max(0, min(_MOST_WORKERS, spare))
         return load_steps(self._epoch, start, team, settings.accumulation, workers)
 

@@ -2,10 +2,13 @@
 
 import logging
 import os
+import signal
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
+from threading import Thread
+from time import sleep
 from typing import Any, Literal
 
 import torch
@@ -109,10 +112,22 @@ def join_team(device_name: Literal["auto", "cpu", "cuda"]) -> Iterator[Team]:
             )
         torch.cuda.set_device(device)
     distributed.init_process_group("nccl" if device.type == "cuda" else "gloo", timeout=_PATIENCE)
+    team = Team(device, distributed.get_rank(), distributed.get_world_size())
+    if not team.leads:
+        log.setLevel(logging.ERROR)
+    if distributed.is_torchelastic_launched():
+        Thread(target=_stop_with_torchrun, args=[os.getppid()], daemon=True).start()
+    # NCCL's parting is collective too, so a member that fails by itself leaves without it.
     try:
-        team = Team(device, distributed.get_rank(), distributed.get_world_size())
-        if not team.leads:
-            log.setLevel(logging.ERROR)
         yield team
-    finally:
+    except SystemExit:
         distributed.destroy_process_group()
+        raise
+    distributed.destroy_process_group()
+
+
+def _stop_with_torchrun(parent: int) -> None:
+    """If it is killed, its processes would live on, and hold the GPUs and the experiment."""
+    while os.getppid() == parent:
+        sleep(1)
+    os.kill(os.getpid(), signal.SIGTERM)

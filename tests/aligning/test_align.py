@@ -91,6 +91,8 @@ def test_a_segments_words_lie_on_its_recordings_clock_in_all_formats(kasr, phone
     command = ["align", phones.model, tmp_path / "cuts_test.jsonl.gz", out]
     assert "up to date" in kasr(*command).err
     assert "would be lost" in kasr.refuses(*command, *others)
+    write(tmp_path / "out.jsonl.scores.csv", "my notes")
+    assert "would be lost" in kasr.refuses(*command)
     assert "two outputs" in kasr.refuses(*command, "--ctm", out)
 
 

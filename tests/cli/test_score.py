@@ -140,6 +140,7 @@ def test_the_page_and_the_csv_put_the_worst_first_and_keep_text_as_text(score, t
     [
         ("a.csv", 'ID,Text\r\nu1,"네, 3시에"\r\n,\r\n둘,\r\n', "utf-8-sig"),
         ("a.csv", "평가 결과;;\n\n Hypothesis ;메모;Utt ID\n네, ３시에;x;u1\n;;둘\n", "cp949"),
+        ("a.csv", "filename,transcript\nu1,네 3시에\n둘,\n", "utf-8"),
         ("a.csv", 'u1,"네, 3시에"\n둘,\n', "utf-8"),
         ("a.txt", unicodedata.normalize("NFD", "id\ttext\r\nu1\t네 3시에\r\n둘\t\r\n"), "utf-16"),
     ],

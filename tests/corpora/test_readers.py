@@ -57,6 +57,9 @@ def test_clovacall_finds_each_splits_own_audio(kasr, prepared, tmp_path):
         ("test", 2),
     }
     assert {text for _, text, *_ in found.values()} == set(trees.SENTENCES)
+    (root / "wavs_test/41_0.wav").unlink()
+    prepared("clovacall", root)
+    assert "41_0.wav: the audio file is missing" in prepared.err
     for text, message in [
         ("[{", "not valid JSON"),
         ('[{"wav": "a.wav"}]', "entry 1"),
@@ -170,16 +173,16 @@ def test_a_list_with_splits_ids_and_times(prepared, tmp_path):
 
 def test_a_folder_of_audio_with_a_text_beside_each(prepared, tmp_path):
     root = tmp_path / "corpus"
-    for folder in ("가", "나", "다", "test/라"):
+    for folder in ("wav/가", "wav/나/1일", "wav/다/1일", "wav/test/라"):
         for n in range(6):
             write_audio(root / nfd(folder) / f"{nfd('말')}{n}.WAV", hiss(), format="WAV")
             write(root / nfd(folder) / f"말{n}.txt", f"{n}번\r\n이에요\r\n", "utf-16")
     write(root / "README.txt", "notes")
-    write(root / nfd("test/라") / "lost.txt", "없는 소리")
-    write_audio(root / nfd("가") / "wordless.wav", hiss())
+    write(root / nfd("wav/test/라") / "lost.txt", "없는 소리")
+    write_audio(root / nfd("wav/가") / "wordless.wav", hiss())
     found = prepared("custom", root)
     assert speakers_by_split(found) == {"train": 2, "dev": 1, "test": 1}
-    assert found["test-라-말3"] == ("test", "3번 이에요", "라", 1)
+    assert found["wav-test-라-말3"] == ("test", "3번 이에요", "라", 1)
     assert found["lost"] == ("test", "없는 소리", "라", 0.01)
     assert len(found) == 25
     assert "wordless.wav: it has no transcript" in prepared.err
@@ -212,7 +215,7 @@ def test_holding_out_parts_speakers_loses_nothing_and_ignores_the_order():
     for _ in range(200):
         sizes = [chance.choice([1, 3, 200]) for _ in range(chance.randint(3, 12))]
         items = [
-            Utterance(f"{who}-{n}", "", "", f"s{who}")
+            Utterance(f"{who}-{n}", __file__, "가", f"s{who}")
             for who, size in enumerate(sizes)
             for n in range(size)
         ]

@@ -38,19 +38,27 @@ def test_an_installed_wheel_runs_the_demo_outside_the_checkout(tmp_path):
 
     # Side by side on a thread each, which is faster than one after the other on two.
     environment = {"PATH": f"{tmp_path / 'env/bin'}:{os.defpath}", "OMP_NUM_THREADS": "1"}
-    recipes = [
-        subprocess.Popen([tmp_path / "demo/run.sh", "--stage=5", *options], env=environment)
-        for options in (
-            ["--config=conf/attention.yaml"],
-            ["--config=conf/transducer.yaml", "--chunk-ms=320"],
-        )
-    ]
-    assert [recipe.wait() for recipe in recipes] == [0, 0]
-    phones = [tmp_path / "demo/run.sh", "--stage=4", "--config=conf/phone.yaml"]
-    subprocess.run(phones, env=environment, check=True)
+
+    def side_by_side(*commands):
+        recipes = [
+            subprocess.Popen([tmp_path / "demo/run.sh", *x.split()], env=environment)
+            for x in commands
+        ]
+        assert [recipe.wait() for recipe in recipes] == [0] * len(commands)
+
+    side_by_side("--stage=5 --config=conf/attention.yaml", "--stage=4 --config=conf/phone.yaml")
+    side_by_side(
+        "--stage=5 --config=conf/transducer.yaml --chunk-ms=320",
+        "--stage=5 --config=conf/lstmp.yaml",
+        "--stage=4 --config=conf/hybrid.yaml",
+    )
     for score in (
         "phone/score/test_lm.json",
         "attention/score/test.json",
         "transducer/score/test_320ms.json",
+        "lstmp/score/test.json",
+        "hybrid/score/test_lm.json",
     ):
         assert json.loads((tmp_path / "demo/work/exp" / score).read_text())["cer"]["rate"] <= 5
+    assert (tmp_path / "demo/work/exp/default/score/test.html").stat().st_size
+    assert (packages / "kasr_cli/share/recipes/custom/conf/pretrained.yaml").read_text().strip()

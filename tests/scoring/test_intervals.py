@@ -27,6 +27,13 @@ def test_the_interval_is_scipys_and_does_not_depend_on_the_order():
     assert interval(tally) == interval(tally.of(range(299, -1, -1)))
 
 
+def test_a_large_sets_interval_is_as_wide_as_theory_says():
+    errors, totals = tally = draw(np.random.default_rng(0), 50_000)
+    residuals = errors - tally.sum().rate / 100 * totals
+    low, high = interval(tally)
+    assert high - low == pytest.approx(392 * np.linalg.norm(residuals) / totals.sum(), rel=0.06)
+
+
 def test_about_95_intervals_in_100_hold_the_true_rate():
     random = np.random.default_rng(1)
     bounds = [interval(draw(random, 100)) for _ in range(150)]

@@ -128,7 +128,7 @@ variations:
     rows = read_csv(tmp_path / "out/results.csv")
     assert [row["dev_measure"] for row in rows] == ["CER", "frame accuracy"]
     assert all(float(row["test_noisy_cer"]) for row in rows)
-    assert kasr("info", tmp_path / "work/noisy/mfcc/cuts_test.jsonl.gz", "--get=cuts").out == "40\n"
+    assert kasr("info", *tmp_path.glob("work/noisy/mfcc_*/*.gz"), "--get=cuts").out == "40\n"
 
 
 @pytest.mark.parametrize(
@@ -141,6 +141,7 @@ variations:
         ("recipe.copies: 0", "training.seed: 3", "`seeds`"),
         ("recipe.copies: 0", "recipe.copies: 1", "stage 3"),
         ("epochs: [1]", "tests: [eval]", "cuts_eval.jsonl.gz is missing"),
+        ("  base:\n", "  base:\n  off: {set: {training.workers: 0}}\n", "base and off are one"),
         ("tiny.yaml", "gone.yaml", "gone.yaml"),
     ],
 )

@@ -6,17 +6,18 @@ import torch
 from scipy.special import log_softmax
 
 from kasr_cli.audio.augmenter import Augmenter
+from kasr_cli.corpora.manifest import read_manifest, write_manifest
 from kasr_cli.lang.folder import load_units
 from kasr_cli.lang.graph import make_graph
 from kasr_cli.lang.kinds import TokenKind, Topology
-from kasr_cli.lang.units import SILENCE_ID
+from kasr_cli.lang.units import SILENCE_ID, UNKNOWN_ID
 from kasr_cli.models.description import read_description
 from kasr_cli.models.folder import load_model
 from kasr_cli.search.graph import Graph
 from kasr_cli.training import batches
 from kasr_cli.training.config import Config
 from kasr_cli.training.examples import read_examples
-from kasr_cli.training.frames import frame_targets
+from kasr_cli.training.frames import frame_targets, read_alignment
 from tests.helpers import speech, write_audio
 from tests.search.graphs import TEXTS, build
 from tests.search.helpers import search_in_pieces
@@ -120,3 +121,14 @@ def test_what_a_hybrid_training_lacks_is_named(kasr, train_command, phones, tmp_
     assert "kasr align" in message(lang=phones.lang)
     assert "kasr align" in message(lang=phones.lang, cuts=phones.aligned)
     assert "multiple of an output frame" in message("model.head.delay_ms=50")
+
+
+def test_a_word_with_no_pronunciation_is_aligned_and_taught_as_unknown(
+    kasr, small, phones, tmp_path
+):
+    cut = read_manifest(small.features)[0].fields()
+    cut["supervisions"][0]["text"] += " 大韓"
+    write_manifest(tmp_path / "in.jsonl", [cut])
+    kasr("align", phones.model, tmp_path / "in.jsonl", tmp_path / "out.jsonl")
+    labels, _ = read_alignment(read_manifest(tmp_path / "out.jsonl")[0], load_units(phones.lang))
+    assert labels.tolist().count(UNKNOWN_ID) == 1

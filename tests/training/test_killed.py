@@ -90,3 +90,16 @@ def test_a_save_that_does_not_fit_leaves_the_last_checkpoint(
     assert [path.read_bytes() for path in last.parent.iterdir()] == [before]
     kasr(*command)
     assert weights(tmp_path / "exp") == unbroken
+
+
+def run_out_of_memory():
+    def fail(*_):
+        raise MemoryError
+
+    batches.load_features = fail
+
+
+def test_a_failure_in_a_loader_process_ends_the_training(train_command, tmp_path):
+    command = train_command(tmp_path / "exp", "training.workers=1")
+    assert status_of(start(command, tmp_path / "log", run_out_of_memory)) == 1
+    assert "Memory ran out" in (tmp_path / "log").read_text()

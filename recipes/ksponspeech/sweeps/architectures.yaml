@@ -11,10 +11,8 @@ variations:
   LSTM:
     set: {model.encoder: {type: lstm, width: 896, layers: 2}}
   LSTMP:
-    series: LSTMP
     paper: better, with 13M
   LSTMP, 2048 cells:
-    series: LSTMP
     set: {model.encoder.cells: 2048}
     paper: overfits
   bidirectional LSTM with CTC:

@@ -16,18 +16,18 @@ variations:
       model.encoder.attention: false
       model.encoder.macaron: false
       model.encoder.activation: relu
-    paper: 23.20
+    paper: 23.20 at epoch 50
   and self-attention:
     set:
       model.encoder.positions: absolute
       model.encoder.macaron: false
       model.encoder.activation: relu
-    paper: 22.01
+    paper: 22.01 at epoch 50
   and macaron:
     set: {model.encoder.positions: absolute, model.encoder.activation: relu}
-    paper: 21.28
+    paper: 21.28 at epoch 50
   and Swish:
     set: {model.encoder.positions: absolute}
-    paper: 18.95
+    paper: 18.95 at epoch 50
   and relative positions:
     set: {model.encoder.positions: relative}

@@ -1,4 +1,5 @@
 # Training in white noise, and in rooms with white noise. Wang, Woo and Kim (2023).
+# In each epoch, half of the utterances get the noise and, independently, half get a room.
 # Give --test-noise DIR and --test-rir DIR, to score on noises and rooms that these never heard.
 base: ../conf/baseline.yaml
 seeds: [0, 1, 2]

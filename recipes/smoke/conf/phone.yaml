@@ -9,7 +9,8 @@ model:
     width: 96
     layers: 3
     expansion: 2
-    kernel: 9
+    attention: false # With a wide view of such easy speech, CTC's marks drift off their sounds.
+    kernel: 3
     lstm: {width: 96}
 training:
   epochs: 14
