@@ -5,7 +5,7 @@ from typer import Argument, Option
 
 from kasr_cli.cli.options import Json, check_not_input, lines_of, print_facts
 from kasr_cli.errors import UserError
-from kasr_cli.lang.kinds import DEFAULT_MOST_NGRAMS, USUAL_ORDERS, TokenKind
+from kasr_cli.lang.kinds import DEFAULT_MOST_NGRAMS, MOST_NGRAMS, USUAL_ORDERS, TokenKind
 from kasr_cli.stamps import Stamp
 
 
@@ -24,7 +24,7 @@ def lm(
         int | None, Option(min=1, max=12, metavar="N", help="[default: 8, 5, 4 or 3, by --units]")
     ] = None,
     max_ngrams: Annotated[
-        int, Option(min=1, max=10_000_000, metavar="N", help="Prune to this many.")
+        int, Option(min=1, max=MOST_NGRAMS, metavar="N", help="Prune to this many.")
     ] = DEFAULT_MOST_NGRAMS,
     dev: Annotated[
         Path | None, Option(metavar="TEXT", help="Print its perplexity, and leave it out.")

@@ -16,15 +16,6 @@ from kasr_cli.corpora.manifest import (
 )
 from kasr_cli.errors import UserError
 from kasr_cli.files import check_output_file, filled_lines, read_lines
-from kasr_cli.search.options import (
-    BONUS_A_WEIGHT,
-    DEFAULT_BEAM,
-    DEFAULT_CTC_WEIGHT,
-    DEFAULT_HOTWORD_BOOST,
-    DEFAULT_LM_WEIGHT,
-    Backend,
-    Method,
-)
 from kasr_cli.stamps import stores_of
 from kasr_cli.text.sheets import check_is_no_header, read_sheet
 
@@ -48,44 +39,6 @@ Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Overrides = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=VALUE", help="Change a config key, such as training.epochs=10."),
-]
-SearchMethod = Annotated[
-    Method | None, Option(help="The search.  [default: greedy; beam with --lm; rescore if it can]")
-]
-Beam = Annotated[
-    int | None,
-    Option(metavar="N", help=f"Texts to keep, to 256.  [default: {DEFAULT_BEAM}]"),
-]
-MaxSymbols = Annotated[
-    int | None, Option(metavar="N", help="Transducer: labels a frame, to 16.  [default: 1]")
-]
-CtcWeight = Annotated[
-    float | None,
-    Option(
-        metavar="W",
-        help=f"Attention: CTC's share of a score, 0 to 1.  [default: {DEFAULT_CTC_WEIGHT}]",
-    ),
-]
-Lm = Annotated[
-    Path | None, Option("--lm", metavar="FILE", help="An ARPA language model, for beam search.")
-]
-LmWeight = Annotated[
-    float | None, Option(metavar="W", help=f"Its weight, to 3.  [default: {DEFAULT_LM_WEIGHT}]")
-]
-LengthBonus = Annotated[
-    float | None,
-    Option(metavar="B", help=f"A bonus for each jamo.  [default: {BONUS_A_WEIGHT} times W]"),
-]
-Graph = Annotated[
-    Path | None, Option("--graph", metavar="DIR", help="The decoding graph, for a model of phones.")
-]
-GraphBackend = Annotated[Backend | None, Option(help="What searches it.  [default: kaldi]")]
-Hotwords = Annotated[
-    Path | None, Option(metavar="FILE", help="Names and terms to favour, one a line.")
-]
-HotwordBoost = Annotated[
-    float | None,
-    Option(metavar="B", help=f"For each jamo of one, to 10.  [default: {DEFAULT_HOTWORD_BOOST}]"),
 ]
 
 

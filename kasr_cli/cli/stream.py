@@ -10,20 +10,13 @@ from typing import TYPE_CHECKING, Annotated, cast
 from typer import Argument, Exit, Option
 
 from kasr_cli.cli.options import (
-    Beam,
-    Graph,
-    HotwordBoost,
-    Hotwords,
-    LengthBonus,
-    Lm,
-    LmWeight,
-    MaxSymbols,
     Model,
-    SearchMethod,
     chunk_option,
 )
+from kasr_cli.cli.searching import NOT_IN_A_STREAM, with_search_options
 from kasr_cli.errors import UserError
 from kasr_cli.interrupts import Interruptible
+from kasr_cli.search.options import SearchOptions
 
 if TYPE_CHECKING:
     import numpy as np
@@ -31,6 +24,7 @@ if TYPE_CHECKING:
     from kasr_cli.runtime.stream import Event
 
 
+@with_search_options(*NOT_IN_A_STREAM)
 def stream(
     model: Model,
     audio: Annotated[
@@ -50,35 +44,16 @@ def stream(
             help="The pause that ends an utterance.",
         ),
     ] = 0.8,
-    method: SearchMethod = None,
-    beam: Beam = None,
-    max_symbols: MaxSymbols = None,
-    lm: Lm = None,
-    lm_weight: LmWeight = None,
-    length_bonus: LengthBonus = None,
-    hotwords: Hotwords = None,
-    hotword_boost: HotwordBoost = None,
-    graph: Graph = None,
     threads: Annotated[int, Option(min=1, max=256, metavar="N", help="CPU threads.")] = 1,
+    *,
+    search: SearchOptions,
 ) -> None:
     """Recognise audio as it comes, and print a line for each utterance."""
-    from kasr_cli.api import load
+    from kasr_cli.api import load_recognizer
+    from kasr_cli.runtime.stream import Stream
 
     blocks = _source(audio, mic, mic_device)
-    loaded = load(
-        model,
-        method=method,
-        beam=beam,
-        max_symbols=max_symbols,
-        threads=threads,
-        lm=lm,
-        lm_weight=lm_weight,
-        length_bonus=length_bonus,
-        hotwords=hotwords,
-        hotword_boost=hotword_boost,
-        graph=graph,
-    )
-    listener = loaded.open_stream(chunk_ms=chunk_ms, silence=silence)
+    listener = Stream(load_recognizer(model, search, threads).in_chunks(chunk_ms), silence)
     with _display(as_json) as show, Interruptible(blocks) as source:
         try:
             for samples in source:

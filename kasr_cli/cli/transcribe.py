@@ -10,21 +10,11 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Exit, Option
 
 from kasr_cli.cli.options import (
-    Beam,
-    CtcWeight,
-    Graph,
-    GraphBackend,
-    HotwordBoost,
-    Hotwords,
-    LengthBonus,
-    Lm,
-    LmWeight,
-    MaxSymbols,
     Model,
     Recordings,
-    SearchMethod,
     Threads,
 )
+from kasr_cli.cli.searching import with_search_options
 from kasr_cli.console import log
 from kasr_cli.errors import UserError
 from kasr_cli.files import write_text
@@ -45,6 +35,7 @@ class Format(StrEnum):
     VTT = "vtt"
 
 
+@with_search_options("nbest")
 def transcribe(
     model: Model,
     audio: Recordings,
@@ -55,38 +46,16 @@ def transcribe(
         Path | None, Option(metavar="DIR", help="Write DIR/NAME.FORMAT for each file instead.")
     ] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace files in --out-dir.")] = False,
-    method: SearchMethod = None,
-    beam: Beam = None,
-    max_symbols: MaxSymbols = None,
-    ctc_weight: CtcWeight = None,
-    lm: Lm = None,
-    lm_weight: LmWeight = None,
-    length_bonus: LengthBonus = None,
-    hotwords: Hotwords = None,
-    hotword_boost: HotwordBoost = None,
-    graph: Graph = None,
-    backend: GraphBackend = None,
     threads: Threads = None,
+    *,
+    search: SearchOptions,
 ) -> None:
     """Print the text or the subtitles of audio and video files, of any length."""
     from kasr_cli.api import load_recognizer
     from kasr_cli.audio.recordings import read_recording
 
     targets = _targets(audio, output, out_dir)
-    options = SearchOptions(
-        method,
-        beam,
-        max_symbols,
-        ctc_weight,
-        lm=lm,
-        lm_weight=lm_weight,
-        length_bonus=length_bonus,
-        hotwords=hotwords,
-        hotword_boost=hotword_boost,
-        graph=graph,
-        backend=backend,
-    )
-    recognizer = load_recognizer(model, options, threads)
+    recognizer = load_recognizer(model, search, threads)
     failed = False
     for path, target in zip(audio, targets, strict=True):
         try:

@@ -3,7 +3,8 @@ from typing import Annotated
 
 from typer import Argument
 
-from kasr_cli.cli.options import Beam, Graph, Lm, Model, SearchMethod, Threads, chunk_option
+from kasr_cli.cli.options import Model, Threads, chunk_option
+from kasr_cli.cli.searching import Beam, Graph, Lm, SearchMethod
 from kasr_cli.corpora.manifest import MADE_BY_FEATURES, read_manifest
 from kasr_cli.errors import UserError
 from kasr_cli.files import read_text

@@ -34,11 +34,9 @@ def _read_list(path: Path, index: AudioIndex, split: str) -> Iterator[Utterance]
         raise UserError(f"{path}:{error.lineno}: this is not valid JSON: {error.msg}.") from None
     for number, entry in enumerate(entries if isinstance(entries, list) else [None], start=1):
         match entry:
-            case {"wav": str(wav), "text": str() | None as text} if name := as_id(
-                listed_path(wav).stem
-            ):
-                speaker = None if entry.get("speaker_id") is None else str(entry["speaker_id"])
-                audio = index.find(wav, split, path)
+            case {"wav": str(wav), "text": str() | None as text, **others} if wav.strip():
+                name, audio = as_id(listed_path(wav).stem), index.find(wav, split, path)
+                speaker = None if others.get("speaker_id") is None else str(others["speaker_id"])
                 yield Utterance(name, audio, text or "", speaker)
             case _:
                 raise UserError(f'{path}: entry {number} of its list needs "wav" and "text".')

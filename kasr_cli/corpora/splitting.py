@@ -29,6 +29,12 @@ def _is_there(one: Utterance) -> bool:
     return bool(one.text.strip()) and os.path.exists(one.audio)  # noqa: PTH110
 
 
+def _what_it_lacks(one: Utterance | Skipped) -> str:
+    if isinstance(one, Skipped):
+        return f" {one.source}: {one.reason}."
+    return f" {one.audio} is missing." if one.text.strip() else f" {one.id} has no text."
+
+
 def hold_out(splits: Splits, *names: str) -> Splits:
     """Add those of the named splits that are missing. No speaker is in two, if there are enough."""
     missing = [name for name in names if name not in splits]
@@ -46,7 +52,10 @@ def hold_out(splits: Splits, *names: str) -> Splits:
         if len(sizes) > len(missing):
             break
     else:
-        raise UserError(f"{len(usable)} utterances with audio and text are too few to split.")
+        raise UserError(
+            f"{len(usable)} utterances with audio and text are too few to split."
+            + next(map(_what_it_lacks, (one for one in splits["train"] if one not in usable)), "")
+        )
     wanted, split_of = min(_MOST_UTTERANCES, max(1, round(_SHARE * len(usable)))), {}
     for spare, name in enumerate(reversed(missing), start=-len(missing)):
         for chosen in list(_groups_to_hold_out(sizes, wanted, -spare)):

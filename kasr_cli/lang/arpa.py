@@ -10,13 +10,12 @@ import numpy as np
 
 from kasr_cli.errors import UserError
 from kasr_cli.files import read_text, split_lines
-from kasr_cli.lang.kinds import TokenKind
+from kasr_cli.lang.kinds import MOST_NGRAMS, TokenKind
 from kasr_cli.lang.ngrams import START_ID, Estimate, Order
 from kasr_cli.lang.units import UNKNOWN, WORD_START
 from kasr_cli.text.hangul import VOWELS
 
 START, END = "<s>", "</s>"
-MOST_NGRAMS = 10_000_000
 _MOST_BYTES = 1_000_000_000
 _NEVER = -99  # the format's log10 of 0
 _MOST_MARKERS = 0.1

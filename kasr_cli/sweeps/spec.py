@@ -61,6 +61,7 @@ class Sweep:
     """Those that the table shows."""
     tests: list[str]
     weights: Weights | None
+    overrides: Sequence[str]
     variations: list[Variation]
     """The others are compared with the first."""
 
@@ -107,5 +108,6 @@ def read_sweep(path: Path, overrides: Sequence[str], seeds: str | None, work: Pa
         epochs=sorted({min(epoch, last) for epoch in epochs} | {last}),
         tests=list(dict.fromkeys(spec.tests)),
         weights=spec.search,
+        overrides=overrides,
         variations=variations,
     )

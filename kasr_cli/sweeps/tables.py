@@ -59,6 +59,8 @@ def markdown(
         [one.variation.name, one.dev_measure, *(_number(one.dev_at(n)) for n in sweep.epochs)]
         for one in results
     ]
+    if sweep.overrides:
+        parts.append(_as_text(f"Every variation has --set {', '.join(sweep.overrides)}.") + "\n")
     parts.append("## dev, by epoch\n")
     parts.append(_table(["Variation", "Measure", *(f"Epoch {n}" for n in sweep.epochs)], rows))
     return "\n".join([*parts, *(f"![]({plot})\n" for plot in plots)])
