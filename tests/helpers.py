@@ -9,6 +9,8 @@ import av
 import numpy as np
 import soundfile
 
+from kasr_cli.scoring.rates import ErrorCount, character_errors
+
 ROOT = Path(__file__).parent.parent
 SMOKE = ROOT / "recipes/smoke/corpus"
 RATE = 16_000
@@ -83,6 +85,11 @@ def write(path, text, encoding="utf-8"):
 def read_csv(path):
     with path.open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
+
+
+def cer(references, texts):
+    counts = (character_errors(*pair) for pair in zip(references, texts, strict=True))
+    return sum(counts, ErrorCount()).rate
 
 
 def snr_of(clean, noisy):

@@ -5,9 +5,8 @@ import numpy as np
 import pytest
 import soxr
 
-from kasr_cli.scoring.rates import count_errors
 from kasr_cli.text.tables import read_table
-from tests.helpers import SMOKE, kaldi_folder, snapshot, speech, write, write_audio
+from tests.helpers import SMOKE, cer, kaldi_folder, snapshot, speech, write, write_audio
 
 FILES = sorted(SMOKE.glob("dev/audio/*.opus"))
 
@@ -50,7 +49,7 @@ def test_other_rates_and_channels_give_the_same_text(kasr, model, tmp_path):
         path = tmp_path / f"말 {number}.wav"
         files.append(write_audio(path, np.stack([wide, wide], 1), 44100, subtype="FLOAT"))
     texts = [kasr("transcribe", model, *paths).out.splitlines() for paths in (FILES[:5], files)]
-    assert count_errors(zip(*texts, strict=True))["cer"].rate < 10
+    assert cer(*texts) < 10
 
 
 def test_a_bad_file_is_named_and_the_rest_go_on(kasr, model, tmp_path):

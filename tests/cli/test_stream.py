@@ -16,9 +16,8 @@ import pyte
 import pytest
 import soxr
 
-from kasr_cli.scoring.rates import count_errors
 from kasr_cli.text.tables import read_table
-from tests.helpers import RATE, SMOKE, hiss, speech, tone, write, write_audio
+from tests.helpers import RATE, SMOKE, cer, hiss, speech, tone, write, write_audio
 
 TEXTS = [entry.value for _, entry in sorted(read_table(SMOKE / "dev/text").items())]
 
@@ -47,10 +46,6 @@ def talk(count=3, pause=2.0):
 
 def events(outcome):
     return [json.loads(line) for line in outcome.out.splitlines()]
-
-
-def cer(references, texts):
-    return count_errors(zip(references, texts, strict=True))["cer"].rate
 
 
 def test_silence_ends_each_utterance_and_events_tell_when_it_was_said(kasr, transducer):
