@@ -86,7 +86,7 @@ def test_epochs_of_a_fixed_size_go_round_all_the_lessons():
     course, seen = G2pCourse(model, G2pTrainingConfig(batch_words=8), lessons, 20, {}), []
     for epoch in range(1, 6):
         assert course.begin_epoch(epoch) == 3
-        seen += [word for batch in course.batches(0) for word in batch.ids]
+        seen += [word for (batch,) in course.batches(0) for word in batch.ids]
     assert sorted(seen) == sorted([lesson.word for lesson in lessons] * 2)
 
 
