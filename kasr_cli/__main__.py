@@ -2,14 +2,15 @@ import atexit
 import gc
 import io
 import os
-import signal
 import sys
+
+from kasr_cli.interrupts import exit_on_stop_signals
+from kasr_cli.threads import let_idle_threads_sleep
 
 
 def main() -> None:
-    # As an exception, so that a stage that is told to stop clears away its drafts.
-    for stop in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop, lambda number, _: sys.exit(128 + number))
+    exit_on_stop_signals()
+    let_idle_threads_sleep()
 
     # Like every file that kasr writes, redirected output is UTF-8 in any locale.
     if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():

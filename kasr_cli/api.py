@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from kasr_cli.audio.kinds import FeatureKind
+from kasr_cli.audio.levels import at_usual_level
 from kasr_cli.audio.loading import BLOCK_FRAMES, SAMPLE_RATE, resample_blocks
 from kasr_cli.audio.recordings import read_recording
 from kasr_cli.console import log
@@ -22,6 +23,7 @@ from kasr_cli.runtime.samples import as_samples
 from kasr_cli.runtime.stream import SILENCE_SECONDS, Event, Stream
 from kasr_cli.runtime.transcript import Segment, Transcript, Word
 from kasr_cli.search.options import Method, SearchOptions
+from kasr_cli.threads import let_idle_threads_sleep
 
 __all__ = ["Event", "Model", "Segment", "Stream", "Transcript", "UserError", "Word", "load"]
 
@@ -38,7 +40,7 @@ class Model:
             return self._recognizer.transcribe(read_recording(Path(audio)))
         if not 1000 <= rate <= 1_000_000:
             raise UserError(f"rate is in samples a second, such as 16000, not {rate}.")
-        samples = as_samples(audio)
+        samples = at_usual_level(as_samples(audio))
         blocks = (samples[at : at + BLOCK_FRAMES] for at in range(0, len(samples), BLOCK_FRAMES))
         return self._recognizer.transcribe(resample_blocks(blocks, rate))
 
@@ -125,7 +127,8 @@ def _open_export(folder: Path, threads: int | None) -> tuple[Network, Units]:
     network = OnnxNetwork(folder, description, threads or 1)
     if network.unit_count != len(units):
         raise UserError(
-            f"{folder / TOKENS} does not fit the graphs beside it. Run kasr export again."
+            f"{folder / TOKENS} does not fit the graphs beside it. "
+            "Run kasr export again, with --overwrite."
         )
     return network, units
 
@@ -135,6 +138,7 @@ def _open(folder: Path, threads: int | None) -> tuple[Network, Units]:
 
     # A wrong folder is refused before torch takes its seconds to load.
     read_description(folder)
+    let_idle_threads_sleep()
 
     from kasr_cli.models.backend import load_network
 

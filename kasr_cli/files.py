@@ -1,8 +1,9 @@
 """Reading users' text files, and writing outputs that are either whole or absent."""
 
+import codecs
 import gzip
+import hashlib
 import os
-import re
 import shutil
 import sys
 import zlib
@@ -11,25 +12,33 @@ from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
 from kasr_cli.errors import UserError
 
 _LINES_A_BATCH = 5000
-_HANGUL = re.compile("[가-힣\u1100-\u11ff]")
-_CP949_WORDS = re.compile(rb"(?:[\xc2-\xc8][\xa1-\xbf][\s.,?!]*+)++")  # 치킨, or in UTF-8 ġŲ
 _MOST_TEXT_BYTES, _MOST_LINE_BYTES = 2 * 10**9, 10**6
 
 
 def decode_text(data: bytes, origin: object) -> str:
-    """A file of a word or two can be valid both ways. It is then read as the one that is Korean."""
-    encodings = ["cp949"] if _CP949_WORDS.fullmatch(data) else ["utf_8", "cp949", "utf_16"]
-    matches = from_bytes(data, cp_isolation=encodings, threshold=1e9)
-    korean = (one for one in matches if one.encoding == "utf_8" and _HANGUL.search(str(one)))
-    match = next(korean, matches.best())
-    if match is None or "\0" in str(match):
-        raise UserError(f"{origin} is not text in UTF-8, CP949 or UTF-16. Save it as UTF-8.")
-    return str(match)
+    """UTF-16 by its byte-order mark. Else UTF-8 if it is valid as that, and CP949 if not."""
+    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    for encoding in ["utf-16"] if is_utf16 else ["utf-8-sig", "cp949"]:
+        with suppress(UnicodeDecodeError):
+            if "\0" not in (text := data.decode(encoding)):
+                return text
+    raise UserError(f"{origin} is not text in UTF-8, CP949 or UTF-16. Save it as UTF-8.")
+
+
+def readable_name(name: str) -> str:
+    """A file's name or path as text. Korean ZIP files leave their names in CP949."""
+    if name.isascii():
+        return name
+    parts = []
+    for part in os.fsencode(name).split(b"/"):
+        try:
+            parts.append(part.decode())
+        except UnicodeDecodeError:
+            parts.append(part.decode("cp949", "backslashreplace"))
+    return "/".join(parts)
 
 
 def _read_bytes(path: Path) -> bytes:
@@ -96,6 +105,7 @@ def filled_lines(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
 
 def files_under(root: Path, *endings: str) -> list[Path]:
     """Files at any depth whose names end so, sorted. Hidden ones, like macOS's `._x`, stay out."""
+    endings = endings or ("",)
     found: list[Path] = []
     visited = set()
     for folder, subfolders, names in os.walk(root, followlinks=True):
@@ -107,6 +117,33 @@ def files_under(root: Path, *endings: str) -> list[Path]:
         subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
         found += [Path(folder, n) for n in names if n.lower().endswith(endings) and n[0] != "."]
     return sorted(found)
+
+
+def content_hash(path: Path) -> str | None:
+    """A hash of a file's bytes; None if it is no file."""
+    if not path.is_file():
+        return None
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def file_identity(path: Path) -> object:
+    """The same for every name and link of one file."""
+    try:
+        status = path.stat()
+    except OSError:
+        return path
+    return status.st_dev, status.st_ino
+
+
+def begins_with(path: Path, beginning: bytes) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(beginning)) == beginning
+
+
+def hidden_beside(path: Path, ending: str) -> Path:
+    # The name is cut, so that the longest that the file system allows has room too.
+    return path.with_name(f".{os.fsdecode(os.fsencode(path.name)[:248])}.{ending}")
 
 
 def expand_home(path: Path) -> Path:
@@ -139,8 +176,7 @@ def tentative_folder(folder: Path) -> Iterator[None]:
 
 @contextmanager
 def _draft_of(path: Path) -> Iterator[Path]:
-    # The name is cut, so that the longest that the file system allows has room too.
-    draft = path.with_name(f".{os.fsdecode(os.fsencode(path.name)[:248])}.draft")
+    draft = hidden_beside(path, "draft")
     with tentative_folder(path.parent):
         remove(draft)
         try:
@@ -176,7 +212,7 @@ def atomic_folder(path: Path) -> Iterator[Path]:
     with _draft_of(path) as draft:
         draft.mkdir()
         yield draft
-        old = path.with_name(f".{path.name}.old")
+        old = hidden_beside(path, "old")
         remove(old)
         if path.exists():
             path.rename(old)
@@ -189,7 +225,11 @@ def write_text(path: Path, text: str) -> None:
         draft.write_text(text, encoding="utf-8", errors="backslashreplace", newline="\n")
 
 
+def holds_text(path: Path, text: str) -> bool:
+    return path.is_file() and path.read_bytes() == text.encode(errors="backslashreplace")
+
+
 def update_text(path: Path, text: str) -> None:
     """Write a file, unless it holds this text already."""
-    if not path.is_file() or path.read_bytes() != text.encode():
+    if not holds_text(path, text):
         write_text(path, text)

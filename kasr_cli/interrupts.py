@@ -1,15 +1,33 @@
 """Letting Ctrl-C or SIGTERM end a loop between two rounds, so that its work can be finished."""
 
+import math
 import signal
+import sys
 from collections.abc import Iterator
 from time import monotonic
 from typing import Generic, Self, TypeVar
 
 Item = TypeVar("Item")
+_ONE_REQUEST_SECONDS = 1
 
 
 class _Interrupted(BaseException):
     pass
+
+
+def exit_on_stop_signals() -> None:
+    """As an exception, so that a stage that is told to stop clears away its drafts."""
+    asked = -math.inf
+
+    def stop(number: int, _: object) -> None:
+        nonlocal asked
+        # A recipe passes on a signal that its whole group may have had. That is one request.
+        if monotonic() - asked > _ONE_REQUEST_SECONDS:
+            asked = monotonic()
+            sys.exit(128 + number)
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, stop)
 
 
 class StopRequest:
@@ -31,7 +49,7 @@ class StopRequest:
     def _interrupt(self, number: int, _: object) -> None:
         if not self.signal:
             self.signal, self._asked = number, monotonic()
-        elif monotonic() - self._asked > 1:
+        elif monotonic() - self._asked > _ONE_REQUEST_SECONDS:
             # Asked again: the round is stuck. Sooner, it is one signal sent to the group as well.
             signal.signal(number, signal.SIG_DFL)
             signal.raise_signal(number)

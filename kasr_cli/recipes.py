@@ -5,6 +5,7 @@ from pathlib import Path
 
 from kasr_cli.errors import UserError
 from kasr_cli.files import atomic_file
+from kasr_cli.outputs import Outputs, claim
 
 _PACKAGE = Path(__file__).parent
 # A wheel has them inside the package, and a checkout beside it.
@@ -33,15 +34,14 @@ def copy_recipe(name: str, folder: Path) -> None:
     if name not in recipe_names():
         raise UserError(f"There is no recipe {name}. Choose from {', '.join(recipe_names())}.")
     files = {folder / place: original for place, original in _recipe_files(name).items()}
-    for target, original in files.items():
-        if target.exists() and target.read_bytes() != original.read_bytes():
-            raise UserError(
-                f"{target} is not the {name} recipe's own, and would be lost. "
-                "Choose another folder, or move that file away."
-            )
-    for target, original in files.items():
-        if not target.exists():
-            with atomic_file(target) as draft:
-                shutil.copyfile(original, draft)
-                if target.name == "run.sh":
-                    draft.chmod(0o755)
+
+    def is_unchanged(target: Path) -> bool:
+        return target.is_file() and target.read_bytes() == files[target].read_bytes()
+
+    with claim(Outputs("recipe", list(files), recognize=is_unchanged, recorded=False)):
+        for target, original in files.items():
+            if not target.exists():
+                with atomic_file(target) as draft:
+                    shutil.copyfile(original, draft)
+                    if target.name == "run.sh":
+                        draft.chmod(0o755)

@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
@@ -20,6 +21,7 @@ from kasr_cli.errors import UserError, check_format
 from kasr_cli.files import read_text
 
 Key = tuple[str, ...]
+_MOST_BYTES, _MOST_VALUES, _DEEPEST = 10**6, 50_000, 30
 
 
 class Settings(BaseModel):
@@ -84,11 +86,34 @@ def chosen_by_type(union: object) -> BeforeValidator:
     return BeforeValidator(choose)
 
 
+def _count_values(node: yaml.Node, counts: dict[int, int], depth: int = 0) -> int:
+    """With its aliases written out. Each node is visited once, so this is quick for any file."""
+    if id(node) not in counts:
+        if depth > _DEEPEST:
+            raise ValueError(f"an alias holds itself, or sections are nested over {_DEEPEST} deep")
+        inner = node.value if isinstance(node, yaml.CollectionNode) else ()
+        parts = chain.from_iterable(inner) if isinstance(node, yaml.MappingNode) else inner
+        counts[id(node)] = 1 + sum(_count_values(part, counts, depth + 1) for part in parts)
+    if counts[id(node)] > _MOST_VALUES:
+        raise ValueError(f"with its aliases written out, it has over {_MOST_VALUES:,} values")
+    return counts[id(node)]
+
+
+def _parse(text: str) -> tuple[Any, yaml.Node | None]:
+    try:
+        if root := yaml.compose(text, yaml.SafeLoader):
+            _count_values(root, {})
+        return yaml.safe_load(text), root
+    except RecursionError:
+        raise ValueError(f"sections are nested over {_DEEPEST} deep") from None
+
+
 def read_yaml(path: Path) -> tuple[dict[str, Any], dict[Key, str]]:
     """A file's mapping, and for each key the place where it is written."""
-    text = read_text(path)
+    if path.stat().st_size > _MOST_BYTES:
+        raise UserError(f"{path} is over the limit of 1 MB for a YAML file. Is it the right file?")
     try:
-        values, root = yaml.safe_load(text), yaml.compose(text, yaml.SafeLoader)
+        values, root = _parse(read_text(path))
     except yaml.MarkedYAMLError as error:
         line = f":{error.problem_mark.line + 1}" if error.problem_mark else ""
         raise UserError(f"{path}{line}: this is not valid YAML: {error.problem}.") from None
@@ -98,6 +123,8 @@ def read_yaml(path: Path) -> tuple[dict[str, Any], dict[Key, str]]:
         raise UserError(f"{path} holds no `key: value` settings. Start from a recipe's config.")
     places: dict[Key, str] = {}
     for key, line_number in _keys(root, ()):
+        if len(key) > _DEEPEST:
+            raise UserError(f"{path}:{line_number}: sections are nested over {_DEEPEST} deep.")
         if key in places:
             raise UserError(f"{path}:{line_number}: {'.'.join(key)} is set twice. Remove one.")
         places[key] = f"{path}:{line_number}"
@@ -140,7 +167,7 @@ def _override(values: dict[str, Any], override: str) -> Key:
         values[section] = dict(values[section]) if isinstance(values.get(section), dict) else {}
         values = values[section]
     try:
-        values[last] = yaml.safe_load(text)
+        values[last] = _parse(text)[0]
     except (yaml.YAMLError, ValueError):
         raise UserError(f"--set {override}: {text!r} is not a YAML value.") from None
     return key

@@ -27,7 +27,7 @@ _ROUNDS = 3
 
 
 def with_kasr(cuts: Path, folder: Path) -> None:
-    extract_features(read_manifest(cuts), folder / "cuts.jsonl.gz", FeatureKind.FBANK, jobs=1)
+    extract_features(cuts, read_manifest(cuts), folder / "cuts.jsonl.gz", FeatureKind.FBANK, jobs=1)
 
 
 def with_lhotse(cuts: Path, folder: Path, **options: object) -> None:

@@ -6,13 +6,36 @@
 # shellcheck source=local/options.sh
 source "$glue/options.sh"
 
+# Makes a signal stop this shell's jobs, and the shell only once they have saved their work.
+pass_on_signals() {
+  trap 'stop_jobs 129' HUP
+  trap 'stop_jobs 130' INT
+  trap 'stop_jobs 143' TERM
+}
+
+stop_jobs() {
+  trap '' HUP INT TERM
+  # shellcheck disable=SC2046
+  kill -TERM $(jobs -p) 2>/dev/null || true
+  wait
+  exit "$1"
+}
+
+# Runs a command as a job, since bash holds a trap back while one runs in the foreground.
+stoppable() {
+  pass_on_signals
+  "$@" <&0 &
+  wait $!
+}
+
 kasr() {
+  local program
   if [[ -n ${KASR_PYTHON:-} ]]; then
-    "$KASR_PYTHON" -P -m kasr_cli "$@"
-  elif type -P kasr >/dev/null; then
-    command kasr "$@"
+    stoppable "$KASR_PYTHON" -P -m kasr_cli "$@"
+  elif program=$(type -P kasr); then
+    stoppable "$program" "$@"
   elif [[ -x $glue/../.venv/bin/kasr ]]; then
-    "$glue/../.venv/bin/kasr" "$@"
+    stoppable "$glue/../.venv/bin/kasr" "$@"
   else
     die "kasr is not on PATH. Activate its environment, or run make install in its checkout."
   fi

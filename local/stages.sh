@@ -154,7 +154,7 @@ train_aligner() {
   [[ -f $here/conf/phone.yaml ]] || die "a hybrid head needs a model of phones. Give --aligner."
   device=$(kasr info "$config" ${overrides[@]+"${overrides[@]}"} --get training.device)
   echo "First the aligner: conf/phone.yaml." >&2
-  "$BASH" "$0" --config "$here/conf/phone.yaml" --stage 5 --stop-stage 5 --work "$work" \
+  stoppable "$BASH" "$0" --config "$here/conf/phone.yaml" --stage 5 --stop-stage 5 --work "$work" \
     --set "training.device=$device" ${gpus:+--gpus "$gpus"} ||
     die "there is no aligner. Run this recipe with --config conf/phone.yaml, or give --aligner."
 }
@@ -178,8 +178,9 @@ decode_splits() {
     needs "${weighed#*=}" 4
     needs_features dev
     options+=("$weighed")
-    tuned=$(kasr tune "$exp/model" "$features/cuts_dev.jsonl.gz" \
-      "$exp/decode/weights${search/_hotwords/}.txt" "${options[@]}")
+    tuned=$exp/decode/weights${search/_hotwords/}.txt
+    kasr tune "$exp/model" "$features/cuts_dev.jsonl.gz" "$tuned" "${options[@]}" >/dev/null
+    tuned=$(<"$tuned")
     options+=("${tuned% *}" "${tuned#* }")
   fi
   for split; do
@@ -195,7 +196,12 @@ score_splits() {
     hypotheses=$exp/decode/$split$search.txt
     needs "$hypotheses" 6
     # Hypotheses from before the model's last training must not be scored as its own.
-    [[ ! $exp/model/model.yaml -nt $hypotheses ]] || decode_splits "$split"
+    if [[ $exp/model/model.yaml -nt $hypotheses ]]; then
+      mv -n "$hypotheses" "$hypotheses.old" || true
+      decode_splits "$split"
+    elif [[ $data/cuts_$split.jsonl.gz -nt $hypotheses ]]; then
+      decode_splits "$split"
+    fi
     printf '\n%s\n' "$split"
     kasr score "$data/cuts_$split.jsonl.gz" "$hypotheses" --lang "$exp/model" \
       --out "$exp/score/$split$search.json" --html "$exp/score/$split$search.html"

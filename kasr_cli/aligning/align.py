@@ -12,16 +12,18 @@ from kasr_cli.audio.kinds import FRAME_MS
 from kasr_cli.console import log, progress, some_of
 from kasr_cli.corpora.cuts import feature_sources, load_features
 from kasr_cli.corpora.layout import Fields
-from kasr_cli.corpora.manifest import Row, read_manifest, write_manifest
+from kasr_cli.corpora.manifest import Row, files_of_cuts, read_manifest, write_manifest
+from kasr_cli.corpora.staleness import made_from
 from kasr_cli.errors import UserError
-from kasr_cli.files import atomic_folder, write_text
+from kasr_cli.files import atomic_folder, content_hash, write_text
 from kasr_cli.lang.folder import load_units
 from kasr_cli.lang.kinds import Topology
 from kasr_cli.lang.phones import LEXICON
 from kasr_cli.lang.units import Units
+from kasr_cli.outputs import Outputs
 from kasr_cli.runtime.network import Network, batches_by_duration
 from kasr_cli.search.ctc import CtcGreedySearch
-from kasr_cli.stamps import Stamp, content_hash
+from kasr_cli.stamps import Stamp
 from kasr_cli.text.sheets import as_csv
 
 _CUTS_AT_ONCE = 512
@@ -33,15 +35,33 @@ def scores_file(out: Path) -> Path:
 
 
 def align_cuts(
-    model: Path, rows: Sequence[Row], out: Path, lang: Path | None, threads: int | None = None
+    model: Path,
+    cuts: Path,
+    rows: Sequence[Row],
+    out: Path,
+    lang: Path | None,
+    threads: int | None = None,
+    overwrite: bool | None = None,
 ) -> None:
     sources = [*files_of(model), *([lang / LEXICON] if lang else [])]
     features = feature_sources(rows, feature_kind_of(model))
-    stamp = Stamp(out, chain(map(content_hash, sources), features), scores_file(out))
-    if stamp.is_current():
-        return
-    if (scores := scores_file(out)).exists() and not stamp.made(scores):
-        raise UserError(f"{scores} is not as kasr align wrote it, and would be lost. Move it away.")
+    scores, record = scores_file(out), made_from("align", out, [cuts])
+    outputs = Outputs(
+        "align", [out, scores], chain([cuts, *sources], files_of_cuts(rows)), overwrite
+    )
+    ranked: list[_Ranked] = []
+    with Stamp(outputs, chain(map(content_hash, sources), features)).making(record) as draft:
+        if not draft:
+            return
+        write_manifest(draft / out.name, _aligned(*_open(model, lang, threads), rows, ranked))
+        ranked.sort(key=lambda row: -math.inf if row[1] is None else row[1])
+        write_text(draft / scores.name, as_csv(["id", "score", "transcript", "heard"], ranked))
+    log.info(f"{out}: {len(rows):,} cuts. {scores} lists them, the worst first.")
+    if failed := [name for name, score, *_ in ranked if score is None]:
+        log.warning(f"No alignment for {some_of(failed)}: the audio is too short for the text.")
+
+
+def _open(model: Path, lang: Path | None, threads: int | None) -> tuple[Network, Units]:
     network, units = open_network(model, threads)
     if not network.heads.ctc or network.heads.topology is not Topology.CTC:
         raise UserError(f"{model} has no CTC head, which aligning needs. Give a model with one.")
@@ -51,14 +71,7 @@ def align_cuts(
             raise UserError(
                 f"{lang} has other units than {model}. Give the one it was trained with."
             )
-    ranked: list[_Ranked] = []
-    with stamp.making():
-        write_manifest(out, _aligned(network, units, rows, ranked))
-        ranked.sort(key=lambda row: -math.inf if row[1] is None else row[1])
-        write_text(scores, as_csv(["id", "score", "transcript", "heard"], ranked))
-    log.info(f"{out}: {len(rows):,} cuts. {scores} lists them, the worst first.")
-    if failed := [name for name, score, *_ in ranked if score is None]:
-        log.warning(f"No alignment for {some_of(failed)}: the audio is too short for the text.")
+    return network, units
 
 
 def _aligned(
@@ -86,14 +99,14 @@ def _aligned(
             yield from (cuts[at] for at in range(len(some)))
 
 
-def write_other_formats(aligned: Path, ctm: Path | None, textgrids: Path | None) -> None:
-    rows = read_manifest(aligned)
-    if ctm:
-        lines = [line for row in rows for line in ctm_lines(row.fields())]
-        # In the order that sclite needs.
-        lines.sort(key=lambda line: (line.split()[:2], float(line.split()[2])))
-        write_text(ctm, "".join(lines))
-    if textgrids:
-        with atomic_folder(textgrids) as draft:
-            for row in rows:
-                write_textgrid(row.fields(), draft)
+def ctm_of(aligned: Path) -> str:
+    lines = [line for row in read_manifest(aligned) for line in ctm_lines(row.fields())]
+    # In the order that sclite needs.
+    lines.sort(key=lambda line: (line.split()[:2], float(line.split()[2])))
+    return "".join(lines)
+
+
+def write_textgrids(aligned: Path, folder: Path) -> None:
+    with atomic_folder(folder) as draft:
+        for row in read_manifest(aligned):
+            write_textgrid(row.fields(), draft)

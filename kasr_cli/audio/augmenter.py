@@ -1,6 +1,7 @@
 """Drawing effects for an utterance and applying them. Stage 3 and training share this."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -8,7 +9,16 @@ import numpy as np
 
 from kasr_cli.audio import effects, rooms
 from kasr_cli.audio.config import AugmentConfig
-from kasr_cli.audio.loading import AUDIO_ENDINGS, SAMPLE_RATE, AudioError, load_audio, probe
+from kasr_cli.audio.loading import (
+    AUDIO_ENDINGS,
+    MAX_UTTERANCE_SECONDS,
+    SAMPLE_RATE,
+    AudioError,
+    UnsupportedAudioError,
+    load_audio,
+    probe,
+)
+from kasr_cli.audio.recordings import Recording
 from kasr_cli.errors import UserError
 from kasr_cli.files import files_under
 from kasr_cli.seeds import generator, uniform
@@ -16,7 +26,27 @@ from kasr_cli.seeds import generator, uniform
 Choice = TypeVar("Choice")
 Drawn = dict[str, float | str | bool]
 
-_TRIES_FOR_AUDIBLE_NOISE = 20
+_TRIES_FOR_AUDIBLE_NOISE, _DECODED_NOISES = 20, 16
+
+
+@lru_cache(maxsize=_DECODED_NOISES)
+def _decoded(path: Path) -> np.ndarray:
+    """For what libsndfile cannot read, such as M4A."""
+    return np.concatenate([np.zeros(0, np.float32), *Recording(path).blocks()])
+
+
+def _duration(path: Path) -> float:
+    try:
+        return probe(path).duration
+    except UnsupportedAudioError:
+        return len(_decoded(path)) / SAMPLE_RATE
+
+
+def _excerpt(path: Path, start: float, seconds: float) -> np.ndarray:
+    try:
+        return load_audio(path, start, seconds)
+    except UnsupportedAudioError:
+        return _decoded(path)[round(start * SAMPLE_RATE) :][: round(seconds * SAMPLE_RATE)]
 
 
 def _recordings(source: Path) -> dict[Path, float]:
@@ -25,8 +55,8 @@ def _recordings(source: Path) -> dict[Path, float]:
         raise UserError(f"{source} does not exist. Name a folder of audio files.")
     paths = files_under(source, *AUDIO_ENDINGS) if source.is_dir() else [source]
     if not paths:
-        raise UserError(f"{source} holds no audio files ({', '.join(AUDIO_ENDINGS)}).")
-    durations = {path.absolute(): probe(path).duration for path in paths}
+        raise UserError(f"{source} holds no audio files.")
+    durations = {path.absolute(): _duration(path) for path in paths}
     for path, duration in durations.items():
         if not duration:
             raise AudioError(path, "the audio file is empty")
@@ -74,7 +104,9 @@ class Augmenter:
         """The augmented samples, and what was drawn. Effects come in the order of real life."""
         config = self._config
         drawn: Drawn = {}
-        if (speed := self.speed(key)) != 1:
+        # A copy that was slowed past the limit could not be trained on.
+        speed, longest = self.speed(key), MAX_UTTERANCE_SECONDS * SAMPLE_RATE
+        if speed != 1 and len(samples) / speed <= longest:
             samples, drawn["speed"] = effects.change_speed(samples, speed), speed
         if config.rir and self._applies(key, "room"):
             response, drawn["room"] = self._room(key)
@@ -107,7 +139,7 @@ class Augmenter:
             path, duration = self._noises[random.integers(len(self._noises))]
             start = random.uniform(0, max(0, duration - needed))
             # A recording shorter than the speech is repeated.
-            noise = np.resize(load_audio(path, start, needed), length)
+            noise = np.resize(_excerpt(path, start, needed), length)
             if noise.any():
                 return noise, path.name
         raise AudioError(path, "this noise is silent")

@@ -1,6 +1,7 @@
 """The audio of MP3, M4A, video and whatever else FFmpeg reads."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import chain, groupby
 from pathlib import Path
 
@@ -8,7 +9,13 @@ import av
 import numpy as np
 from av.container import InputContainer
 
-from kasr_cli.audio.loading import BLOCK_FRAMES, SAMPLE_RATE, AudioError, finite, resample_blocks
+from kasr_cli.audio.loading import (
+    BLOCK_FRAMES,
+    SAMPLE_RATE,
+    AudioError,
+    one_channel,
+    resample_blocks,
+)
 
 _OPTIONS = {
     # A playlist would have FFmpeg open other files and URLs.
@@ -24,7 +31,7 @@ _EXACT_FORMATS = {"asf", "flac", "flv", "matroska", "mov"}
 _GAPS, _RESET = (0.5, 3600), -5
 
 
-def read_container(path: Path) -> Iterator[np.ndarray]:
+def read_container(path: Path, channel: int | None = None) -> Iterator[np.ndarray]:
     with path.open("rb") as file:
         try:
             container = av.open(file, "r", options=_OPTIONS, metadata_errors="ignore")
@@ -34,8 +41,8 @@ def read_container(path: Path) -> Iterator[np.ndarray]:
             if not container.streams.audio:
                 raise AudioError(path, "this has no audio track")
             try:
-                for block in _blocks(_frames(container, path), _start_of(container)):
-                    yield finite(path, block)
+                mono = partial(one_channel, path, channel=channel)
+                yield from _blocks(_frames(container, path), _start_of(container), mono)
             except (av.FFmpegError, OSError) as error:
                 raise AudioError(path, f"the audio cannot be decoded ({error.strerror})") from None
 
@@ -76,7 +83,9 @@ def _stated_seconds(container: InputContainer) -> float:
     return (container.duration or 0) / av.time_base if is_exact else 0
 
 
-def _blocks(frames: Iterable[av.AudioFrame], origin: float) -> Iterator[np.ndarray]:
+def _blocks(
+    frames: Iterable[av.AudioFrame], origin: float, mono: Callable[[np.ndarray], np.ndarray]
+) -> Iterator[np.ndarray]:
     """Where the track starts late or has a gap, silence keeps it in step with the picture."""
     clock, gaps = origin, 0.0
 
@@ -97,5 +106,5 @@ def _blocks(frames: Iterable[av.AudioFrame], origin: float) -> Iterator[np.ndarr
             yield np.zeros(missing, np.float32)
         converter = av.AudioResampler("flt", frame_size=BLOCK_FRAMES)
         floats = chain.from_iterable(map(converter.resample, chain(stretch, [None])))
-        blocks = (x.to_ndarray().reshape(x.samples, -1).mean(axis=1) for x in floats)
+        blocks = (mono(x.to_ndarray().reshape(x.samples, -1)) for x in floats)
         yield from resample_blocks(blocks, rate)

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-FRAME_MS = 10
+SAMPLE_RATE, FRAME_MS = 16_000, 10
 
 
 class FeatureKind(StrEnum):

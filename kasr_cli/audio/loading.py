@@ -11,14 +11,26 @@ import soundfile
 import soxr
 
 from kasr_cli.audio.headers import has_unread_audio, is_cut_off
+from kasr_cli.audio.kinds import SAMPLE_RATE
+from kasr_cli.audio.levels import mix_down
 from kasr_cli.errors import UserError
 
-SAMPLE_RATE = 16_000
 # Attention takes memory with the square of the length.
 MAX_UTTERANCE_SECONDS = 120
 # A recording is converted whole, in memory.
 MAX_RECORDING_HOURS = 4
-AUDIO_ENDINGS = (".wav", ".flac", ".opus", ".ogg", ".mp3")
+# Where an utterance is there in several formats, the first wins.
+AUDIO_ENDINGS = (
+    *(".flac", ".opus", ".wav", ".ogg", ".mp3", ".pcm", ".aif", ".aiff", ".aifc", ".au", ".caf"),
+    *(".sph", ".w64", ".rf64", ".wave", ".ape", ".wv", ".m4a", ".m4b", ".aac", ".oga", ".mka"),
+    *(".weba", ".wma", ".mp2", ".mpga", ".ac3", ".amr", ".awb", ".3ga", ".spx", ".mp4", ".m4v"),
+    *(".mov", ".mkv", ".webm", ".avi", ".wmv", ".asf", ".flv", ".3gp", ".mpg", ".mpeg", ".mts"),
+    *(".m2ts", ".ts", ".ogv"),
+)
+SIGNATURES = {
+    **{b"RIFF": "WAV", b"RF64": "WAV", b"fLaC": "FLAC", b"OggS": "Ogg", b"FORM": "AIFF"},
+    **{b"NIST": "SPHERE", b"ID3\3": "MP3", b"ID3\4": "MP3"},
+}
 # KsponSpeech's audio has no header: 16 kHz, mono, s16le. An odd last byte is no sample.
 _HEADERLESS = {"format": "RAW", "subtype": "PCM_16", "endian": "LITTLE", "channels": 1}
 _UNKNOWN_FRAMES = 2**62
@@ -49,6 +61,8 @@ class AudioInfo:
     frames: int
     seekable: bool
     """False for MP3, where neither positions nor the header's length are exact."""
+    is_float: bool
+    """Only such samples can be far past full scale."""
 
     @property
     def duration(self) -> float:
@@ -56,10 +70,17 @@ class AudioInfo:
 
 
 def is_headerless(path: Path) -> bool:
-    return path.suffix.lower() == ".pcm"
+    if path.suffix.lower() != ".pcm":
+        return False
+    try:
+        with path.open("rb") as file:
+            start = file.read(8)
+    except OSError:
+        return True
+    return start[:4] not in SIGNATURES and start[4:] != b"ftyp"
 
 
-def _check_is_file(path: Path) -> None:
+def check_is_file(path: Path) -> None:
     if not path.is_file():
         raise AudioError(path, "this is no file" if path.exists() else "the audio file is missing")
     if path.stat().st_size == 0:
@@ -76,7 +97,7 @@ def _check_is_readable(path: Path) -> None:
 
 @contextmanager
 def _open(path: Path) -> Iterator[soundfile.SoundFile]:
-    _check_is_file(path)
+    check_is_file(path)
     layout = {**_HEADERLESS, "samplerate": SAMPLE_RATE} if is_headerless(path) else {}
     try:
         file = soundfile.SoundFile(os.fsencode(path), **layout)
@@ -96,21 +117,23 @@ def _open(path: Path) -> Iterator[soundfile.SoundFile]:
 
 
 def _info(file: soundfile.SoundFile) -> AudioInfo:
-    return AudioInfo(file.samplerate, file.channels, file.frames, "MPEG" not in file.subtype)
+    seekable, is_float = "MPEG" not in file.subtype, file.subtype in ("FLOAT", "DOUBLE")
+    return AudioInfo(file.samplerate, file.channels, file.frames, seekable, is_float)
 
 
-def has_exact_length(path: Path) -> bool:
-    """Whether libsndfile knows the format and the length. A broken file is refused."""
+def exact_info(path: Path) -> AudioInfo | None:
+    """None unless libsndfile knows the format and the length. A broken file is refused."""
     if path.suffix.lower() == ".mp3":
         # Its MP3 decoder would print warnings of its own.
-        _check_is_file(path)
+        check_is_file(path)
         _check_is_readable(path)
-        return False
+        return None
     try:
         with _open(path) as file:
-            return _info(file).seekable and file.frames < _UNKNOWN_FRAMES
+            info = _info(file)
     except UnsupportedAudioError:
-        return False
+        return None
+    return info if info.seekable and info.frames < _UNKNOWN_FRAMES else None
 
 
 def probe(path: Path) -> AudioInfo:
@@ -152,19 +175,28 @@ def finite(path: Path, samples: np.ndarray) -> np.ndarray:
 
 
 def load_audio(path: Path, start: float = 0, duration: float | None = None) -> np.ndarray:
-    """Float32 samples from -1 to 1, at 16 kHz, with the channels averaged."""
+    """Float32 samples from -1 to 1, at 16 kHz, with the channels mixed."""
     samples, info = read_channels(path, start, duration)
-    return resample(samples.mean(axis=1), info.rate)
+    return resample(mix_down(samples), info.rate)
 
 
-def read_blocks(path: Path) -> Iterator[np.ndarray]:
-    """What `load_audio` gives, a block at a time, for a file that `has_exact_length`."""
+def one_channel(path: Path, channels: np.ndarray, channel: int | None) -> np.ndarray:
+    """That channel of [frames, channels], or else their mix."""
+    if channel is None:
+        return mix_down(finite(path, channels))
+    if channel >= channels.shape[1]:
+        raise AudioError(path, f"it has no channel {channel}, counted from 0")
+    return np.ascontiguousarray(finite(path, channels)[:, channel])
+
+
+def read_blocks(path: Path, channel: int | None = None) -> Iterator[np.ndarray]:
+    """What `load_audio` gives, a block at a time, for a file that has `exact_info`."""
 
     def blocks(file: soundfile.SoundFile) -> Iterator[np.ndarray]:
         missing = file.frames
         while len(block := file.read(BLOCK_FRAMES, dtype="float32", always_2d=True)):
             missing -= len(block)
-            yield finite(path, block).mean(axis=1)
+            yield one_channel(path, block, channel)
         _check_complete(path, _info(file), missing)
 
     with _open(path) as file:

@@ -6,22 +6,21 @@ from itertools import chain
 
 import numpy as np
 
-from kasr_cli.audio.loading import resample_blocks
+from kasr_cli.audio.loading import SIGNATURES, resample_blocks
 from kasr_cli.console import log
 from kasr_cli.errors import UserError
 
 _READ_BYTES = 1 << 15
 _MICROPHONE_SECONDS = 0.04
-# Read as samples, these files would give nonsense without a word.
-_SIGNATURES = {b"RIFF": "WAV", b"fLaC": "FLAC", b"OggS": "Ogg", b"ID3\3": "MP3", b"ID3\4": "MP3"}
 
 
 def read_pcm(pipe: BufferedIOBase) -> Iterator[np.ndarray]:
     """Signed 16-bit little-endian samples, as they arrive. A read may end in half a sample."""
     start = pipe.read(4)
-    if start in _SIGNATURES:
+    # Read as samples, a file with a header would give nonsense without a word.
+    if start in SIGNATURES:
         raise UserError(
-            f"Standard input is a {_SIGNATURES[start]} file, and `-` takes raw 16 kHz mono s16le. "
+            f"Standard input is a {SIGNATURES[start]} file, and `-` takes raw 16 kHz mono s16le. "
             "Name the file instead, or convert it: ffmpeg -i AUDIO -f s16le -ar 16000 -ac 1 -"
         )
     data = b""

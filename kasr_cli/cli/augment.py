@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Option
 
-from kasr_cli.cli.options import Cuts, Jobs, MaxSkipped, OutCuts, read_cuts_for
+from kasr_cli.cli.options import Cuts, Jobs, MaxSkipped, OutCuts, Overwrite, read_cuts_for
 from kasr_cli.corpora.manifest import MADE_BY_FEATURES
 from kasr_cli.corpora.skips import USUAL_MOST_SKIPPED
 from kasr_cli.errors import UserError
@@ -33,6 +33,7 @@ def augment(
     seed: Annotated[int, Option(help="The same seed gives the same copies.")] = 0,
     max_skipped: MaxSkipped = USUAL_MOST_SKIPPED,
     jobs: Jobs = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Stage 3: keep the clean cuts, and add noisy, reverberant or faster copies."""
     from kasr_cli.audio.config import AugmentConfig
@@ -50,4 +51,14 @@ def augment(
 
     from kasr_cli.corpora.augment import augment_cuts
 
-    augment_cuts(rows, out, config, copies=copies, seed=seed, jobs=jobs, most_skipped=max_skipped)
+    augment_cuts(
+        cuts,
+        rows,
+        out,
+        config,
+        copies=copies,
+        seed=seed,
+        jobs=jobs,
+        most_skipped=max_skipped,
+        overwrite=overwrite,
+    )

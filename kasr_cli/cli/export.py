@@ -3,10 +3,12 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from kasr_cli.cli.options import chunk_option
+from kasr_cli.cli.options import Overwrite, chunk_option
 from kasr_cli.console import log
 from kasr_cli.errors import UserError
-from kasr_cli.stamps import Stamp, content_hash
+from kasr_cli.files import content_hash
+from kasr_cli.outputs import Outputs
+from kasr_cli.stamps import Stamp
 
 
 def export(
@@ -22,6 +24,7 @@ def export(
         bool, Option("--ctc", help="Only the CTC head of a Transducer or attention model.")
     ] = False,
     chunk_ms: Annotated[int | None, chunk_option("A stream's chunk.  [default: 320]")] = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Stage 8: write a model as ONNX, for sherpa-onnx and for kasr without torch."""
     from kasr_cli.export.plan import plan_export
@@ -34,18 +37,19 @@ def export(
         raise UserError(f"{model} is an export already. Name the model folder, such as EXP/model.")
     description = read_description(model)
     kind, chunk_ms = plan_export(description, ctc=ctc, offline=offline, chunk_ms=chunk_ms)
-    main, *others = files = [out / name for name in EXPORT_FILES]
-    inputs = [kind.value, int8, chunk_ms, *(content_hash(model / name) for name in MODEL_FILES)]
-    stamp = Stamp(main, inputs, *others)
-    if stamp.is_current():
-        return
-    if not (stamp.exists or is_export(out)) and (taken := [f for f in files if f.exists()]):
-        raise UserError(f"{taken[0]} is not an export's, and would be lost. Name another folder.")
+    files, sources = [out / name for name in EXPORT_FILES], [model / name for name in MODEL_FILES]
+    outputs = Outputs(
+        "export", files, sources, overwrite, lambda _: is_export(out), description=files[0]
+    )
+    with Stamp(
+        outputs, [kind.value, int8, chunk_ms, *map(content_hash, sources)]
+    ).making() as draft:
+        if not draft:
+            return
 
-    from kasr_cli.export.export import export_model
+        from kasr_cli.export.export import export_model
 
-    with stamp.making():
-        export_model(model, out, kind, int8=int8, chunk_ms=chunk_ms)
+        export_model(model, draft, kind, int8=int8, chunk_ms=chunk_ms)
     megabytes = sum(file.stat().st_size for file in files if file.exists()) / 1e6
     log.info("%s: %s, %s, %.1f MB", out, kind, "int8" if int8 else "float", megabytes)
     if description.model.pretrained:

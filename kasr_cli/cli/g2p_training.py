@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from kasr_cli.cli.options import Overrides
+from kasr_cli.cli.options import Overrides, Overwrite
 from kasr_cli.g2p.kinds import NetworkKind
 
 Config = Annotated[Path, Argument(metavar="CONFIG", help="A YAML config, as in recipes/g2p.")]
@@ -73,8 +73,9 @@ def distill(
 def export(
     model: Annotated[Path, Argument(metavar="MODEL", help="A G2P model, such as EXP/model.")],
     out: Annotated[Path, Argument(metavar="OUT", help="The folder to write.")],
+    overwrite: Overwrite = False,
 ) -> None:
     """Make a model a quarter of the size, to run without torch."""
     from kasr_cli.distillation.export import export_model
 
-    export_model(model, out)
+    export_model(model, out, overwrite)

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from kasr_cli.cli.options import Json, lines_of, print_facts
+from kasr_cli.cli.options import Json, Overwrite, print_facts
 from kasr_cli.lang.kinds import Topology
 
 
@@ -16,10 +16,16 @@ def graph(
         Path | None, Option(metavar="TEXT", help="Print its out-of-vocabulary rate.")
     ] = None,
     as_json: Json = False,
+    overwrite: Overwrite = False,
 ) -> None:
     """Stage 4: build the decoding graph for a model of phones."""
+    from kasr_cli.corpora.sentences import read_sentences
+    from kasr_cli.corpora.staleness import made_from
+    from kasr_cli.lang.folder import TOKENS
     from kasr_cli.lang.graph import make_graph, out_of_vocabulary
+    from kasr_cli.lang.graph_folder import DESCRIPTION
 
-    make_graph(lang, lm, out, topology)
+    record = made_from("graph", out / DESCRIPTION, [lang / TOKENS, lm])
+    make_graph(lang, lm, out, topology, record, overwrite)
     if dev:
-        print_facts(out_of_vocabulary(out, lines_of([dev])), as_json)
+        print_facts(out_of_vocabulary(out, read_sentences(dev)), as_json)

@@ -55,7 +55,7 @@ def info(
 
 
 def _manifest_facts(path: Path) -> Facts:
-    rows = read_manifest(path)
+    rows = read_manifest(path, text_only=True)
     durations = [row.duration for row in rows]
     return {
         "kind": "manifest",

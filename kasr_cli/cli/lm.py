@@ -3,15 +3,18 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from kasr_cli.cli.options import Json, check_not_input, lines_of, print_facts
+from kasr_cli.cli.options import Json, Overwrite, print_facts
+from kasr_cli.console import log
 from kasr_cli.errors import UserError
 from kasr_cli.lang.kinds import DEFAULT_MOST_NGRAMS, MOST_NGRAMS, USUAL_ORDERS, TokenKind
+from kasr_cli.outputs import Outputs
 from kasr_cli.stamps import Stamp
 
 
 def lm(
     texts: Annotated[
-        list[Path], Argument(metavar="TEXT...", help="Cut manifests, or a sentence a line.")
+        list[Path],
+        Argument(metavar="TEXT...", help="Cut manifests, sentences, lists or subtitles."),
     ],
     out: Annotated[Path, Option(metavar="FILE", help="The ARPA file to write.")],
     lang: Annotated[
@@ -33,24 +36,36 @@ def lm(
         list[Path] | None, Option(metavar="TEXT", help="Leave out its sentences. Repeatable.")
     ] = None,
     as_json: Json = False,
+    overwrite: Overwrite = False,
 ) -> None:
     """Stage 4: estimate a pruned Kneser-Ney n-gram model."""
-    from kasr_cli.lang.folder import load_units
+    from kasr_cli.corpora.manifest import is_manifest
+    from kasr_cli.corpora.sentences import read_sentences
+    from kasr_cli.corpora.staleness import made_from
+    from kasr_cli.lang.folder import UNIT_FILES, load_units
     from kasr_cli.lang.lm import perplexity, sentences_of, splitter, write_lm
 
     held_out = [*([dev] if dev else []), *(exclude or [])]
-    check_not_input(out, *texts, *held_out)
     if out.suffix == ".gz":
         raise UserError(f"{out} would not be gzipped. Name a plain file, such as lm.arpa.")
     own = load_units(lang) if lang else None
     kind = units or (own.kind.token_kind if own else TokenKind.JAMO)
     split, order = splitter(kind, own), order or USUAL_ORDERS[kind]
-    sentences = sentences_of(lines_of(texts), lines_of(held_out))
+    record = made_from("lm", out, filter(is_manifest, [*texts, *held_out]))
+    unseen = {path.resolve() for path in held_out}
+    sentences = sentences_of(
+        (
+            (read_sentences(path), is_manifest(path) and path.resolve() not in unseen)
+            for path in texts
+        ),
+        (line for path in held_out for line in read_sentences(path, every_form=True)),
+    )
     pieces = own.symbols if own and kind is TokenKind.BPE else None
-    stamp = Stamp(out, [kind.value, pieces, order, max_ngrams, *sentences])
-    stamp.check_overwrites_its_own(b"\\data\\", "kasr lm")
-    if not stamp.is_current():
-        with stamp.making():
-            write_lm(sentences, split, order, max_ngrams, out)
+    inputs = [*texts, *held_out, *(lang / name for name in UNIT_FILES if lang)]
+    outputs = Outputs("lm", [out], inputs, overwrite)
+    stamp = Stamp(outputs, [kind.value, pieces, order, max_ngrams, *sentences], b"\\data\\")
+    with stamp.making(record) as draft:
+        if draft:
+            log.info("%s: %s", out, write_lm(sentences, split, order, max_ngrams, draft / out.name))
     if dev:
-        print_facts(perplexity(out, lines_of([dev]), split), as_json)
+        print_facts(perplexity(out, read_sentences(dev), split), as_json)

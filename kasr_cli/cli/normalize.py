@@ -1,18 +1,29 @@
 import sys
 from enum import StrEnum
+from itertools import starmap
 from typing import Annotated
 
 from typer import Option
 
 from kasr_cli.errors import UserError
 from kasr_cli.files import input_lines
-from kasr_cli.text.ksponspeech import Side, UnbalancedBrackets, clean_transcript
+from kasr_cli.text.marks import (
+    HOW_TO_PAIR,
+    Side,
+    UnbalancedBrackets,
+    clean_aihub,
+    clean_ksponspeech,
+)
 from kasr_cli.text.normalize import normalize as normalize_line
 from kasr_cli.text.read_aloud import read_aloud
 
 
 class MarkedCorpus(StrEnum):
     KSPONSPEECH = "ksponspeech"
+    AIHUB = "aihub"
+
+
+_CLEANERS = {MarkedCorpus.KSPONSPEECH: clean_ksponspeech, MarkedCorpus.AIHUB: clean_aihub}
 
 
 def normalize(
@@ -23,26 +34,23 @@ def normalize(
     aloud: Annotated[
         bool, Option("--read-aloud", help="Write digits, units and acronyms as Hangul.")
     ] = False,
+    keep_ids: Annotated[
+        bool, Option("--keep-ids", help="Lines are Kaldi's `id text`. Leave the ids as they are.")
+    ] = False,
 ) -> None:
     """Normalise text as stage 1 does: a line in, a line out."""
     if side and not corpus:
-        raise UserError("--side needs --corpus ksponspeech.")
-    lines = input_lines()
-    cleaned = (
-        _clean(number, line, corpus, side, aloud) for number, line in enumerate(lines, start=1)
-    )
+        raise UserError("--side needs --corpus ksponspeech or aihub.")
+
+    def convert(number: int, line: str) -> str:
+        name, text = [*line.split(maxsplit=1), "", ""][:2] if keep_ids else ["", line]
+        try:
+            text = _CLEANERS[corpus](text, side or Side.SPELLING) if corpus else text
+        except UnbalancedBrackets as error:
+            raise UserError(f"Standard input, line {number}: {error}. {HOW_TO_PAIR}") from None
+        return f"{name} {read_aloud(text) if aloud else normalize_line(text)}".strip()
+
+    converted = starmap(convert, enumerate(input_lines(), start=1))
     # From a file, a bad line gives no output at all rather than a part of it.
-    for line in cleaned if sys.stdin.isatty() else list(cleaned):
+    for line in converted if sys.stdin.isatty() else list(converted):
         print(line)
-
-
-def _clean(
-    number: int, line: str, corpus: MarkedCorpus | None, side: Side | None, aloud: bool
-) -> str:
-    try:
-        line = clean_transcript(line, side or Side.SPELLING) if corpus else line
-    except UnbalancedBrackets as error:
-        raise UserError(
-            f"Standard input, line {number}: {error}. Write pairs as (spelling)/(pronunciation)."
-        ) from None
-    return read_aloud(line) if aloud else normalize_line(line)

@@ -5,10 +5,10 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from kasr_cli.cli.options import Jobs, MaxSkipped
+from kasr_cli.cli.options import Jobs, MaxSkipped, Overwrite
 from kasr_cli.corpora.skips import USUAL_MOST_SKIPPED
 from kasr_cli.errors import UserError
-from kasr_cli.text.ksponspeech import Side
+from kasr_cli.text.marks import Side
 
 
 class Corpus(StrEnum):
@@ -32,7 +32,8 @@ def prepare(
     ],
     out: Annotated[Path, Argument(metavar="OUT", help="The folder for cuts_<split>.jsonl.gz.")],
     side: Annotated[
-        Side | None, Option(help="ksponspeech, aihub: the transcripts' side.  [default: spelling]")
+        Side | None,
+        Option(help="aihub, custom, ksponspeech: the transcripts' side.  [default: spelling]"),
     ] = None,
     split: Annotated[
         str | None, Option(help="kaldi: the split's name.  [default: the folder's]")
@@ -45,6 +46,7 @@ def prepare(
     speaker_column: Annotated[str | None, _column("speaker")] = None,
     max_skipped: MaxSkipped = USUAL_MOST_SKIPPED,
     jobs: Jobs = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Stage 1: turn a corpus into lhotse manifests, and list what was skipped."""
     from kasr_cli.corpora import aihub, clovacall, custom, kaldi, ksponspeech, pansori, zeroth
@@ -52,8 +54,8 @@ def prepare(
 
     named = {"audio": audio_column, "text": text_column, "speaker": speaker_column}
     columns = {role: name for role, name in named.items() if name}
-    if side and corpus not in (Corpus.KSPONSPEECH, Corpus.AIHUB):
-        raise UserError("--side is for the aihub or ksponspeech corpus only.")
+    if side and corpus not in (Corpus.KSPONSPEECH, Corpus.AIHUB, Corpus.CUSTOM):
+        raise UserError("--side is for the aihub, custom or ksponspeech corpus only.")
     if (split or run_commands) and corpus is not Corpus.KALDI:
         raise UserError("--split and --run-commands are for the kaldi corpus only.")
     if columns and corpus is not Corpus.CUSTOM:
@@ -73,7 +75,15 @@ def prepare(
         Corpus.PANSORI: lambda: pansori.read_pansori(root),
         Corpus.ZEROTH: lambda: zeroth.read_zeroth(root),
     }
-    prepare_splits(readers[corpus](), out, jobs, max_skipped)
+    prepare_splits(
+        readers[corpus](),
+        out,
+        jobs,
+        max_skipped,
+        source=root,
+        side=side or Side.SPELLING,
+        overwrite=overwrite,
+    )
 
 
 def _check_source(corpus: Corpus, source: Path) -> None:

@@ -17,7 +17,7 @@ from kasr_cli.cli.options import (
 from kasr_cli.cli.searching import with_search_options
 from kasr_cli.console import log
 from kasr_cli.errors import UserError
-from kasr_cli.files import write_text
+from kasr_cli.outputs import Outputs, check_not_input, claim
 from kasr_cli.search.options import SearchOptions
 
 if TYPE_CHECKING:
@@ -51,20 +51,26 @@ def transcribe(
     search: SearchOptions,
 ) -> None:
     """Print the text or the subtitles of audio and video files, of any length."""
-    from kasr_cli.api import load_recognizer
+    from kasr_cli.api import files_of, load_recognizer
     from kasr_cli.audio.recordings import read_recording
 
     targets = _targets(audio, output, out_dir)
     recognizer = load_recognizer(model, search, threads)
+    if out_dir:
+        check_not_input(filter(None, targets), [*audio, *files_of(model), *search.files])
     failed = False
     for path, target in zip(audio, targets, strict=True):
         try:
-            if target and target.exists() and not overwrite:
-                raise UserError(f"{target} exists, so {path} is left out. Add --overwrite.")
-            blocks = _with_progress(path, read_recording(path))
-            text = _render(path, recognizer.transcribe(blocks, words=output != Format.TXT), output)
-            if target:
-                write_text(target, text)
+            # Subtitles are often corrected, so even kasr's own are not replaced unasked.
+            outputs = (
+                [Outputs("transcribe", [target], (), overwrite, recorded=False)] if target else []
+            )
+            with claim(*outputs):
+                blocks = _with_progress(path, read_recording(path))
+                transcript = recognizer.transcribe(blocks, words=output != Format.TXT)
+                text = _render(path, transcript, output)
+                for one in outputs:
+                    one.write(text)
         except (UserError, OSError) as error:
             is_ours = isinstance(error, UserError)
             message = str(error) if is_ours else f"{target or path}: {error.args[-1]}."

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Argument
 
-from kasr_cli.cli.options import Model, Threads, chunk_option
+from kasr_cli.cli.options import Model, Overwrite, Threads, chunk_option
 from kasr_cli.cli.searching import Beam, Graph, Lm, SearchMethod
 from kasr_cli.corpora.manifest import MADE_BY_FEATURES, read_manifest
 from kasr_cli.errors import UserError
@@ -21,6 +21,7 @@ def tune(
     beam: Beam = None,
     chunk_ms: Annotated[int | None, chunk_option("Stream each cut, in such chunks.")] = None,
     threads: Threads = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Find the --lm-weight and --length-bonus with the lowest CER, and print them as options."""
     from kasr_cli.api import feature_kind_of
@@ -33,5 +34,5 @@ def tune(
 
     from kasr_cli.decoding import tune_on_cuts
 
-    tune_on_cuts(model, rows, cuts, out, options, chunk_ms, threads)
+    tune_on_cuts(model, cuts, rows, out, options, chunk_ms, threads, overwrite)
     print(read_text(out), end="")

@@ -16,8 +16,9 @@ from kasr_cli.corpora.cuts import audio_sources, load_samples
 from kasr_cli.corpora.extract import open_archive, with_features
 from kasr_cli.corpora.layout import Fields, mono_recording
 from kasr_cli.corpora.manifest import Row
-from kasr_cli.corpora.shards import make_in_shards
+from kasr_cli.corpora.shards import make_in_shards, manifest_outputs
 from kasr_cli.corpora.skips import USUAL_MOST_SKIPPED
+from kasr_cli.corpora.staleness import made_from
 from kasr_cli.corpora.utterance import Skipped
 from kasr_cli.errors import UserError
 from kasr_cli.stamps import Stamp, file_version
@@ -83,6 +84,7 @@ class _ShardWork:
 
 
 def augment_cuts(
+    cuts: Path,
     rows: Sequence[Row],
     out: Path,
     config: AugmentConfig,
@@ -92,6 +94,7 @@ def augment_cuts(
     jobs: int | None,
     keep_clean: bool = True,
     most_skipped: float = USUAL_MOST_SKIPPED,
+    overwrite: bool | None = None,
 ) -> None:
     ids = {row.id for row in rows}
     for row in rows:
@@ -100,10 +103,12 @@ def augment_cuts(
     augmenter = Augmenter(config, seed)
     options = [config.model_dump_json(exclude={"noise", "rir"}), bool(config.rir), copies, seed]
     options += [] if keep_clean else ["only the copies"]
-    stamp = Stamp(out, chain(options, map(file_version, augmenter.files), audio_sources(rows)))
-    if stamp.is_current():
-        return
+    record = made_from("augment", out, [cuts])
+    outputs = manifest_outputs("augment", out, rows, [cuts, *augmenter.files], overwrite)
+    stamp = Stamp(outputs, chain(options, map(file_version, augmenter.files), audio_sources(rows)))
     work = _ShardWork(augmenter, copies, keep_clean, stamp.store)
-    make_in_shards(work, rows, out, stamp, title="Augmenting", jobs=jobs, most_skipped=most_skipped)
-    clean = f"{len(rows):,} clean cuts and " if keep_clean else ""
-    log.info(f"{out}: {clean}{len(rows) * copies:,} copies")
+    if make_in_shards(
+        work, rows, stamp, record, title="Augmenting", jobs=jobs, most_skipped=most_skipped
+    ):
+        clean = f"{len(rows):,} clean cuts and " if keep_clean else ""
+        log.info(f"{out}: {clean}{len(rows) * copies:,} copies")

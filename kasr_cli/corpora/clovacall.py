@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from kasr_cli.corpora.places import AudioIndex, as_id, listed_path
+from kasr_cli.corpora.places import FileIndex, as_id, listed_path
 from kasr_cli.corpora.splitting import hold_out
 from kasr_cli.corpora.utterance import Splits, Utterance
 from kasr_cli.errors import UserError
@@ -15,7 +15,7 @@ def read_clovacall(root: Path) -> Splits:
     lists = files_under(root, "train_clovacall.json", "test_clovacall.json")
     if not lists:
         raise UserError(f"{root} holds neither train_ClovaCall.json nor test_ClovaCall.json.")
-    index = AudioIndex(root, _split_of)
+    index = FileIndex(root, _split_of)
     splits: Splits = {}
     for path in lists:
         split = "train" if path.name.lower().endswith("train_clovacall.json") else "test"
@@ -27,7 +27,7 @@ def _split_of(folder: str) -> str | None:
     return next((split for split in ("train", "test") if folder.lower().endswith(split)), None)
 
 
-def _read_list(path: Path, index: AudioIndex, split: str) -> Iterator[Utterance]:
+def _read_list(path: Path, index: FileIndex, split: str) -> Iterator[Utterance]:
     try:
         entries = json.loads(read_text(path))
     except json.JSONDecodeError as error:

@@ -5,19 +5,22 @@ from pathlib import Path
 
 import numpy as np
 from lhotse import MonoCut
+from lhotse.audio.backend import LibsndfileBackend, audio_backend
 from lhotse.audio.utils import AudioLoadingError, DurationMismatchError
 
 from kasr_cli.audio.features import compute_features
 from kasr_cli.audio.kinds import FeatureKind
+from kasr_cli.audio.levels import at_usual_level
 from kasr_cli.audio.loading import (
     SAMPLE_RATE,
     AudioError,
+    check_is_file,
     check_length,
     read_channels,
     resample,
 )
 from kasr_cli.corpora.manifest import Row
-from kasr_cli.corpora.pcm import pcm_path
+from kasr_cli.corpora.storage import array_file, audio_of, files_in
 from kasr_cli.errors import UserError
 from kasr_cli.stamps import file_version
 
@@ -35,29 +38,13 @@ def as_cut(row: Row) -> MonoCut:
 
 
 def audio_files(row: Row) -> list[Path]:
-    """Where a cut's audio is. A manifest is data: its commands and URLs are never followed."""
     try:
-        recording = row.fields()["recording"]
-        sources = [(one["type"], one["source"]) for one in recording["sources"]]
-        samples = recording["num_samples"]
+        return list(map(Path, audio_of(row.fields()["recording"])))
     except (KeyError, TypeError):
         as_cut(row)
         raise UserError(
             f"The cut {row.id} has no audio. Give the manifest that stage 1 made."
         ) from None
-    paths = []
-    for kind, source in sources:
-        if kind == "command":
-            path = pcm_path(source, samples)
-        else:
-            path = Path(source) if kind == "file" else None
-        if path is None:
-            raise UserError(
-                f"The audio of the cut {row.id} is a {kind} source, and kasr reads files. "
-                "lhotse's save_audios() writes them."
-            )
-        paths.append(path)
-    return paths
 
 
 def load_samples(row: Row) -> np.ndarray:
@@ -73,7 +60,7 @@ def load_samples(row: Row) -> np.ndarray:
     except AudioError as error:
         mend = "Mend or remove the file, and run stage 1 (kasr prepare) again."
         raise AudioError(path, error.reason, mend) from error
-    return np.pad(samples, (0, expected - len(samples)))
+    return np.pad(at_usual_level(samples), (0, expected - len(samples)))
 
 
 def _read_directly(cut: MonoCut, path: Path) -> np.ndarray:
@@ -87,8 +74,12 @@ def _read_directly(cut: MonoCut, path: Path) -> np.ndarray:
 
 
 def _read_with_lhotse(cut: MonoCut, path: Path) -> np.ndarray:
+    for file in files_in(cut.recording.to_dict()):
+        check_is_file(Path(file))
     try:
-        return np.asarray(cut.load_audio()[0])
+        # Its other back ends would follow a playlist to other files and URLs.
+        with audio_backend(LibsndfileBackend()):
+            return np.asarray(cut.load_audio()[0])
     except (AudioLoadingError, DurationMismatchError, OSError, RuntimeError) as error:
         cause = str(error).partition("\n")[0]
         raise AudioError(path, f"lhotse cannot load it for {cut.id} ({cause})") from error
@@ -101,6 +92,8 @@ def load_features(row: Row, kind: FeatureKind) -> np.ndarray:
         return compute_features(load_samples(row), kind)
     cut = as_cut(row)
     try:
+        if not Path(array_file(vars(cut.features))).is_file():
+            raise FileNotFoundError
         return np.asarray(cut.load_features(), dtype=np.float32)
     except (OSError, ValueError, RuntimeError, IndexError) as error:
         raise UserError(

@@ -10,7 +10,8 @@ import httpx
 from kasr_cli.console import log, progress
 from kasr_cli.corpora.archives import DAMAGE, UnsafeArchive, check_size, unpack
 from kasr_cli.errors import UserError
-from kasr_cli.files import atomic_folder, tentative_folder, write_text
+from kasr_cli.files import atomic_folder, holds_text, write_text
+from kasr_cli.outputs import Outputs, claim
 from kasr_cli.stamps import digest
 
 _OPENSLR = "https://www.openslr.org/resources"
@@ -30,32 +31,36 @@ def download(name: str, folder: Path, url: str | None = None) -> None:
     """Unpack the corpus as `folder/name`."""
     url = url or URLS[name]
     target, source = folder / name, digest([url])
-    if (target / _MARKER).is_file():
-        if (target / _MARKER).read_text(encoding="utf-8") == source:
-            log.info("%s is up to date.", target)
-            return
-    elif target.exists() and any(target.iterdir()):
-        raise UserError(
-            f"{target} exists, and kasr did not download it. If it is the corpus, go on to "
-            "stage 1. If not, choose another folder."
+    marker = target / _MARKER
+    mend = "If it is the corpus, go on to stage 1. If not, choose another folder."
+    with claim(
+        Outputs(
+            "download", [target], recognize=lambda _: marker.is_file(), recorded=False, mend=mend
         )
-    archive = folder / f"{name}-{source[:8]}.part"
-    with tentative_folder(folder):
-        _fetch(url, archive)
-        try:
-            with atomic_folder(target) as draft:
-                unpack(archive, draft)
-                (draft / _MARKER).unlink(missing_ok=True)
-                write_text(draft / _MARKER, source)
-        except UnsafeArchive as error:
-            _discard(archive)
-            raise UserError(f"The {name} archive is unsafe, and was deleted: {error}.") from None
-        except DAMAGE:
-            _discard(archive)
-            raise UserError(
-                f"What came for {name} is not a whole .tar.gz or .zip archive, and was deleted. "
-                "Run the command again, or give a mirror with --url."
-            ) from None
+    ):
+        if holds_text(marker, source):
+            log.info("%s is up to date.", target)
+        else:
+            _download(name, url, source, target)
+
+
+def _download(name: str, url: str, source: str, target: Path) -> None:
+    archive = target.parent / f"{name}-{source[:8]}.part"
+    _fetch(url, archive)
+    try:
+        with atomic_folder(target) as draft:
+            unpack(archive, draft)
+            (draft / _MARKER).unlink(missing_ok=True)
+            write_text(draft / _MARKER, source)
+    except UnsafeArchive as error:
+        _discard(archive)
+        raise UserError(f"The {name} archive is unsafe, and was deleted: {error}.") from None
+    except DAMAGE:
+        _discard(archive)
+        raise UserError(
+            f"What came for {name} is not a whole .tar.gz or .zip archive, and was deleted. "
+            "Run the command again, or give a mirror with --url."
+        ) from None
     _discard(archive)
     log.info("%s: unpacked", target)
 

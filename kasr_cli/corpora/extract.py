@@ -15,8 +15,9 @@ from kasr_cli.console import log
 from kasr_cli.corpora.cuts import as_cut, audio_sources, load_samples
 from kasr_cli.corpora.layout import Fields, stand_in
 from kasr_cli.corpora.manifest import Row
-from kasr_cli.corpora.shards import make_in_shards
+from kasr_cli.corpora.shards import make_in_shards, manifest_outputs
 from kasr_cli.corpora.skips import USUAL_MOST_SKIPPED
+from kasr_cli.corpora.staleness import made_from
 from kasr_cli.corpora.utterance import Skipped
 from kasr_cli.errors import UserError
 from kasr_cli.stamps import Stamp
@@ -68,15 +69,19 @@ def _extract_shard(
 
 
 def extract_features(
+    cuts: Path,
     rows: Sequence[Row],
     out: Path,
     kind: FeatureKind,
     jobs: int | None,
     most_skipped: float = USUAL_MOST_SKIPPED,
+    overwrite: bool | None = None,
 ) -> None:
-    stamp = Stamp(out, chain([kind.value], audio_sources(rows)))
-    if stamp.is_current():
-        return
+    record = made_from("features", out, [cuts])
+    outputs = manifest_outputs("features", out, rows, [cuts], overwrite)
+    stamp = Stamp(outputs, chain([kind.value], audio_sources(rows)))
     work = partial(_extract_shard, kind, stamp.store)
-    make_in_shards(work, rows, out, stamp, title="Features", jobs=jobs, most_skipped=most_skipped)
-    log.info("%s: %s features for %s cuts", out, kind, f"{len(rows):,}")
+    if make_in_shards(
+        work, rows, stamp, record, title="Features", jobs=jobs, most_skipped=most_skipped
+    ):
+        log.info("%s: %s features for %s cuts", out, kind, f"{len(rows):,}")

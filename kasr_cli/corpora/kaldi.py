@@ -6,34 +6,37 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from kasr_cli.corpora.places import Finder
+from kasr_cli.corpora.places import Finder, as_id
 from kasr_cli.corpora.utterance import Skipped, Splits, Utterance
 from kasr_cli.errors import UserError
-from kasr_cli.text.tables import read_table
+from kasr_cli.text.tables import read_kaldi_text, read_table
+
+_CHANNELS = {"A": 0, "B": 1} | {str(number): number for number in range(64)}
 
 
 class _Segment(NamedTuple):
     recording: str
     start: float = 0
     end: float | None = None
+    channel: int | None = None
 
 
 def read_kaldi(root: Path, *, split: str | None, run_commands: bool) -> Splits:
     """One data folder, or a folder of them. A split is named after its folder."""
     if (root / "wav.scp").is_file():
-        return {split or root.name: list(_read_folder(root, run_commands))}
+        return {split or as_id(root.name): list(_read_folder(root, run_commands))}
     folders = sorted(table.parent for table in root.glob("[!.]*/wav.scp"))
     if not folders:
         raise UserError(f"Neither {root} nor a folder in it holds a wav.scp.")
     if split:
         raise UserError(f"--split names one data folder, and {root} has no wav.scp of its own.")
-    return {folder.name: list(_read_folder(folder, run_commands)) for folder in folders}
+    return {as_id(folder.name): list(_read_folder(folder, run_commands)) for folder in folders}
 
 
 def _read_folder(folder: Path, run_commands: bool) -> Iterator[Utterance | Skipped]:
     if not (folder / "text").is_file():
         raise UserError(f"{folder / 'text'} is missing. It needs a line `id text` an utterance.")
-    texts = read_table(folder / "text")
+    texts = read_kaldi_text(folder / "text")
     audio = _read_audio(folder / "wav.scp", run_commands)
     speakers = read_table(folder / "utt2spk") if (folder / "utt2spk").exists() else {}
     listing = folder / "segments"
@@ -80,15 +83,16 @@ def _read_segments(table: Path) -> dict[str, _Segment]:
     for name, entry in read_table(table).items():
         try:
             recording, *times = unicodedata.normalize("NFC", entry.value).split()
-            start, end = map(float, times)
+            start, end = map(float, times[:2])
+            channel = _CHANNELS[" ".join(times[2:])] if times[2:] else None
             valid = start >= 0 and (end == -1 or start <= end) and math.isfinite(start + end)
-        except ValueError:
+        except (ValueError, KeyError):
             valid = False
         if not valid:
             raise UserError(
                 f"{table}:{entry.line}: this line should be `id recording start end`, with "
-                "seconds such as 1.25, the end after the start, and no channel."
+                "seconds such as 1.25 and the end after the start. A channel may follow, from 0."
             )
         # Kaldi writes -1 for the end of the recording.
-        segments[name] = _Segment(recording, start, None if end == -1 else end)
+        segments[name] = _Segment(recording, start, None if end == -1 else end, channel)
     return segments

@@ -9,7 +9,7 @@ from kasr_cli.console import log
 from kasr_cli.corpora.utterance import Skipped, Splits, Utterance
 from kasr_cli.errors import UserError
 from kasr_cli.files import numbered_lines
-from kasr_cli.text.ksponspeech import Side, UnbalancedBrackets, clean_transcript
+from kasr_cli.text.marks import Side, UnbalancedBrackets, clean_ksponspeech
 
 SPLITS = ("train", "dev", "eval_clean", "eval_other")
 # Archives are often unpacked into a folder of their own name, or gathered under one.
@@ -61,7 +61,7 @@ def _read_script(script: Path, folders: list[Path], side: Side) -> Iterator[Utte
         if not separator or len(listed.stem.split()) != 1:
             raise UserError(f"{script}:{number}: this line should be `path.pcm :: text`.")
         try:
-            text = clean_transcript(raw, side)
+            text = clean_ksponspeech(raw, side)
         except UnbalancedBrackets as error:
             yield Skipped(listed.stem, f"{script}:{number}", str(error))
         else:

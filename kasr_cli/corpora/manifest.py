@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import struct
 import unicodedata
 import zlib
 from collections.abc import Iterable, Iterator
@@ -12,6 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from kasr_cli.audio.kinds import FeatureKind
+from kasr_cli.corpora.storage import NotPlainFile, files_in
 from kasr_cli.errors import UserError
 from kasr_cli.files import atomic_file
 
@@ -19,6 +21,7 @@ MANIFEST_ENDINGS = (".jsonl.gz", ".jsonl")
 MADE_BY_PREPARE = "Stage 1 makes it: kasr prepare CORPUS SOURCE OUT"
 MADE_BY_FEATURES = "Stage 2 makes it: kasr features CUTS OUT_CUTS"
 UNREADABLE = "unreadable"  # a key of a cut's `custom`
+GZIP_HEADER = b"\x1f\x8b\x08" + bytes(6) + b"\xff"  # as `write_lines` has it
 _MOST_LINE_BYTES = 16 << 20
 
 _KIND_OF_FEATURES = {(kind.lhotse_name, kind.size, 0.01, 16_000): kind for kind in FeatureKind}
@@ -57,7 +60,7 @@ def _feature_kind(stored: dict[str, Any] | None) -> FeatureKind | None:
     return _KIND_OF_FEATURES.get(_DESCRIBE_FEATURES(stored))
 
 
-def _parse(line: bytes, place: str) -> Row:
+def _parse(line: bytes, place: str, text_only: bool) -> Row:
     try:
         cut = json.loads(line)
         if cut["type"] != "MonoCut":
@@ -65,6 +68,8 @@ def _parse(line: bytes, place: str) -> Row:
                 f"{place}: this is a {cut['type']}, and kasr reads MonoCuts. "
                 "lhotse's to_mono() and save_audios() make those."
             )
+        if not text_only:
+            list(files_in(cut))
         spoken = sorted(cut.get("supervisions", []), key=lambda part: part["start"])
         texts = [part["text"] for part in spoken if part.get("text") is not None]
         row = Row(
@@ -77,14 +82,22 @@ def _parse(line: bytes, place: str) -> Row:
             unreadable=(cut.get("custom") or {}).get(UNREADABLE),
             line=line,
         )
-    except (ValueError, KeyError, TypeError, AttributeError):
+    except NotPlainFile as found:
+        raise UserError(
+            f"{place}: this cut has {found}, and kasr reads only plain files. "
+            "lhotse's save_audios() and compute_and_store_features() write those."
+        ) from None
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError, struct.error):
         raise UserError(f"{place}: this is not a lhotse cut. Give a cuts manifest.") from None
     if row.id.split() != [row.id]:
         raise UserError(f"{place}: the id {row.id!r} is not one word, as Kaldi text needs.")
     return row
 
 
-def read_manifest(path: Path, if_missing: str = MADE_BY_PREPARE) -> list[Row]:
+def read_manifest(
+    path: Path, if_missing: str = MADE_BY_PREPARE, *, text_only: bool = False
+) -> list[Row]:
+    """With `text_only`, the cuts may name any audio, which the caller must then leave alone."""
     if not path.exists():
         raise UserError(f"{path} is missing. {if_missing}")
     check_manifest_name(path)
@@ -93,7 +106,7 @@ def read_manifest(path: Path, if_missing: str = MADE_BY_PREPARE) -> list[Row]:
         if len(line) > _MOST_LINE_BYTES:
             raise UserError(f"{path}:{number}: over the limit of 16 MB. Put one cut on each line.")
         if not line.isspace():
-            row = _parse(line, f"{path}:{number}")
+            row = _parse(line, f"{path}:{number}", text_only)
             if rows.setdefault(row.id, row) is not row:
                 raise UserError(f"{path}:{number}: the id {row.id} occurs twice. Rename one.")
     if not rows:
@@ -106,7 +119,14 @@ def _lines(path: Path) -> Iterator[bytes]:
         with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
             yield from iter(partial(file.readline, _MOST_LINE_BYTES + 1), b"")
     except (gzip.BadGzipFile, EOFError, zlib.error):
-        raise UserError(f"{path} is damaged or cut off. Run the stage that makes it.") from None
+        raise UserError(
+            f"{path} is damaged or cut off. Remove it, and run the stage that makes it."
+        ) from None
+
+
+def files_of_cuts(rows: Iterable[Row]) -> Iterator[Path]:
+    """All the audio and features that they name."""
+    yield from map(Path, {file for row in rows for file in files_in(row.fields())})
 
 
 def transcripts(rows: Iterable[Row], origin: Path) -> dict[str, str]:

@@ -9,7 +9,7 @@ import shlex
 import struct
 from pathlib import Path
 
-from kasr_cli.audio.loading import SAMPLE_RATE
+from kasr_cli.audio.kinds import SAMPLE_RATE
 
 _ESCAPES = [f"\\{byte:o}" for byte in range(256)]
 
@@ -34,6 +34,7 @@ def pcm_path(command: str, samples: int) -> Path | None:
     start = _command_start(samples)
     if not command.startswith(start):
         return None
+    # Only as `shlex.quote` writes it, since lhotse gives the whole command to a shell.
     rest = command.removeprefix(start)
-    words = [rest] if shlex.quote(rest) == rest else shlex.split(rest)  # which is slow
-    return Path(words[0]) if len(words) == 1 else None
+    path = rest[1:-1].replace("'\"'\"'", "'") if rest.startswith("'") else rest
+    return Path(path) if shlex.quote(path) == rest and not path.startswith("-") else None

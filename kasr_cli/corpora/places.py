@@ -10,19 +10,18 @@ from pathlib import Path, PurePosixPath
 
 from kasr_cli.audio.loading import AUDIO_ENDINGS
 from kasr_cli.errors import UserError
-from kasr_cli.files import expand_home, files_under
+from kasr_cli.files import expand_home, files_under, readable_name
 
-CORPUS_AUDIO_ENDINGS = (*AUDIO_ENDINGS, ".pcm")
 _DRIVE = re.compile(r"[A-Za-z]:/")
 
 
 def as_id(name: str) -> str:
     """One word, with Hangul composed. macOS keeps it decomposed in file names."""
-    return "_".join(unicodedata.normalize("NFC", name).split())
+    return "_".join(unicodedata.normalize("NFC", readable_name(name)).split())
 
 
 def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
+    return unicodedata.normalize("NFC", readable_name(name)).casefold()
 
 
 def listed_path(written: str) -> PurePosixPath:
@@ -77,24 +76,44 @@ class Finder:
         return next(iter(files.values()), self._bases[0] / listed)
 
 
-class AudioIndex:
+def one_of_each_format(paths: Iterable[Path]) -> list[Path]:
+    """Of files that differ only in their ending, such as a.wav and a.m4a, the best to read."""
+    rank = {ending: at for at, ending in enumerate(AUDIO_ENDINGS)}
+    paths = sorted(paths, key=lambda path: -rank.get(path.suffix.lower(), len(rank)))
+    return sorted({(path.parent, as_id(path.stem)): path for path in paths}.values())
+
+
+class FileIndex:
     """All the audio under a folder, for corpora whose lists give little more than a file's name."""
 
-    def __init__(self, root: Path, split_of: Callable[[str], str | None]) -> None:
+    def __init__(
+        self,
+        root: Path,
+        split_of: Callable[[str], str | None],
+        endings: Sequence[str] = AUDIO_ENDINGS,
+    ) -> None:
         """`split_of` tells which split a folder of some name is for, if any."""
         self._root, self._split_of = root, cache(split_of)
         self._by_stem: dict[str, list[Path]] = defaultdict(list)
-        for path in files_under(root, *CORPUS_AUDIO_ENDINGS):
-            self._by_stem[_folded(path.stem)].append(path)
+        self._by_folder: dict[tuple[str, str], list[Path]] = defaultdict(list)
+        for path in one_of_each_format(files_under(root, *endings)):
+            self._by_stem[stem := _folded(path.stem)].append(path)
+            self._by_folder[_folded(path.parent.name), stem].append(path)
 
     def split_at(self, path: Path) -> str | None:
         folders = path.parts[len(self._root.parts) : -1]
         return next(filter(None, map(self._split_of, reversed(folders))), None)
 
-    def find(self, written: str, split: str, near: Path) -> Path:
-        """Never another split's. Of several, that which shares the most folders with `near`."""
+    def find(self, written: str, split: str, near: Path, *, in_folder: bool = False) -> Path:
+        """Never another split's. Of several, that which shares the most folders with `near`.
+
+        `in_folder` is for names that each session repeats, which only their folder tells apart.
+        """
         listed = listed_path(written)
-        named = self._by_stem.get(_folded(listed.stem), [])
+        stem, folder = _folded(listed.stem), _folded(listed.parent.name)
+        named = (
+            self._by_folder.get((folder, stem), []) if in_folder else self._by_stem.get(stem, [])
+        )
         found = [path for path in named if self.split_at(path) in (split, None)]
         if len(found) < 2:
             return found[0] if found else near.parent / listed.name

@@ -1,27 +1,38 @@
 """Stage 1: the one path from any reader's utterances to manifests."""
 
+import filecmp
+import shutil
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 from kasr_cli.audio.features import HOP
 from kasr_cli.audio.loading import MAX_UTTERANCE_SECONDS, SAMPLE_RATE
-from kasr_cli.console import log, some_of
-from kasr_cli.corpora.intake import Audio, take_in
+from kasr_cli.console import log
+from kasr_cli.corpora.intake import Audio, keep_unchanged, take_in
 from kasr_cli.corpora.layout import Fields, mono_cut, mono_recording, stand_in
-from kasr_cli.corpora.manifest import write_manifest
+from kasr_cli.corpora.manifest import GZIP_HEADER, write_manifest
+from kasr_cli.corpora.overlap import (
+    check_no_audio_is_shared,
+    note_shared_speakers_and_sentences,
+    without_copies,
+)
 from kasr_cli.corpora.skips import check_share, listing, summary
+from kasr_cli.corpora.splitting import is_held_out
 from kasr_cli.corpora.utterance import Skipped, Splits, Utterance
 from kasr_cli.errors import UserError
-from kasr_cli.files import write_text
-from kasr_cli.stamps import Stamp, file_version
+from kasr_cli.files import begins_with, write_text
+from kasr_cli.outputs import Outputs, Record, lock, read_record
+from kasr_cli.stamps import Stamp, digest, file_version
+from kasr_cli.text.marks import Side, UnbalancedBrackets, without_marks
 from kasr_cli.text.normalize import MAX_CHARACTERS, normalize
 
 # As in Kaldi, a segment may end this long after its recording.
 _TOLERATED_OVERSHOOT = 0.5
-_HELD_OUT = ("dev", "valid", "test", "eval")
 
 
 class _Usable(NamedTuple):
@@ -32,51 +43,94 @@ class _Usable(NamedTuple):
     samples: int
 
 
-def prepare_splits(splits: Splits, out: Path, jobs: int | None, most_skipped: float) -> None:
+class _Draft(NamedTuple):
+    split: str
+    stamp: Stamp
+    folder: Path
+    outcomes: list[_Usable | Skipped]
+    is_recheck: bool
+
+
+def prepare_splits(
+    splits: Splits,
+    out: Path,
+    jobs: int | None,
+    most_skipped: float,
+    *,
+    source: Path,
+    side: Side = Side.SPELLING,
+    overwrite: bool | None = None,
+) -> None:
     """Write `cuts_<split>.jsonl.gz` and `skipped_<split>.txt`: for every split, or for none."""
-    finished = []
+    for split, items in splits.items():
+        _check_unique(split, items)
+    check_no_audio_is_shared(splits)
+    splits = without_copies(splits)
+    stamps = {
+        split: _stamp(out, split, items, source, side, overwrite) for split, items in splits.items()
+    }
     with ExitStack() as stack:
-        for split, items in splits.items():
-            _check_unique(split, items)
-            manifest, report = out / f"cuts_{split}.jsonl.gz", out / f"skipped_{split}.txt"
-            stamp = Stamp(manifest, _inputs(items), report)
-            if not stamp.is_current():
-                stack.enter_context(stamp.making())
-                outcomes = _sort_out(split, items, stamp.store, jobs)
-                finished.append((split, manifest, report, stamp.store, outcomes))
-        skipped = [one for *_, outcomes in finished for one in outcomes if isinstance(one, Skipped)]
+        for split in sorted(stamps):
+            stack.enter_context(lock(stamps[split].outputs.main))
+        due = {}
+        for split, stamp in stamps.items():
+            # Without a record it is 0.1.0's, which misread some audio and marks. So it is checked.
+            if (is_current := stamp.is_current()) and (record := read_record(stamp.outputs.main)):
+                stamp.keep(record)
+            else:
+                due[split] = stack.enter_context(stamp.drafts()), is_current
+        drafts = [
+            _Draft(
+                x,
+                stamps[x],
+                folder,
+                _sort_out(x, splits[x], stamps[x].store, side, jobs),
+                is_current,
+            )
+            for x, (folder, is_current) in due.items()
+        ]
+        skipped = [one for draft in drafts for one in draft.outcomes if isinstance(one, Skipped)]
         check_share(skipped, sum(map(len, splits.values())), most_skipped, "Is the corpus whole?")
-        for parts in finished:
-            _write(*parts)
-    _note_shared_speakers(splits)
+        for draft in drafts:
+            _write(draft)
+        for draft in drafts:
+            _move_in(draft, splits[draft.split])
+    note_shared_speakers_and_sentences(splits)
     if others := [path for path in out.glob("cuts_*.jsonl.gz") if _split_of(path) not in splits]:
         log.info("From an earlier run, and left as it is: %s", ", ".join(map(str, sorted(others))))
-
-
-def _note_shared_speakers(splits: Splits) -> None:
-    speakers = {
-        split: {one.speaker or "" for one in items} - {""} for split, items in splits.items()
-    }
-    for split in filter(_is_held_out, splits):
-        if shared := sorted(speakers[split] & speakers.get("train", set())):
-            log.warning(
-                f"{split} has speakers of train, which flatters a model: {some_of(shared)}."
-            )
 
 
 def _split_of(manifest: Path) -> str:
     return manifest.name.removeprefix("cuts_").removesuffix(".jsonl.gz")
 
 
-def _is_held_out(split: str) -> bool:
-    return split.lower().startswith(_HELD_OUT)
+def _audio_files(items: Sequence[Utterance | Skipped]) -> Iterator[Path]:
+    return (x.audio for x in items if isinstance(x, Utterance) and isinstance(x.audio, Path))
 
 
-def _inputs(items: Sequence[Utterance | Skipped]) -> Iterator[object]:
-    for item in items:
-        yield item
-        if isinstance(item, Utterance) and isinstance(item.audio, Path):
-            yield file_version(item.audio)
+def _stamp(
+    out: Path,
+    split: str,
+    items: Sequence[Utterance | Skipped],
+    source: Path,
+    side: Side,
+    overwrite: bool | None,
+) -> Stamp:
+    def inputs() -> Iterator[object]:
+        for item in items:
+            yield item
+            yield from map(file_version, _audio_files([item]))
+            if isinstance(item, Utterance) and item.channel is not None:
+                yield item.channel
+        if side is not Side.SPELLING and any("(" in (item.text or "") for item in items):
+            yield side.value
+
+    def is_stage_1s(_: Path) -> bool:
+        return all(path.is_file() for path in files) and begins_with(files[0], GZIP_HEADER)
+
+    files = [out / f"cuts_{split}.jsonl.gz", out / f"skipped_{split}.txt"]
+    read = chain([source], _audio_files(items))
+    return Stamp(Outputs("prepare", files, read, overwrite, is_stage_1s), inputs())
 
 
 def _check_unique(split: str, items: Sequence[Utterance | Skipped]) -> None:
@@ -89,14 +143,16 @@ def _check_unique(split: str, items: Sequence[Utterance | Skipped]) -> None:
 
 
 def _sort_out(
-    split: str, items: Sequence[Utterance | Skipped], store: Path, jobs: int | None
+    split: str, items: Sequence[Utterance | Skipped], store: Path, side: Side, jobs: int | None
 ) -> list[_Usable | Skipped]:
-    sources = list(dict.fromkeys(item.audio for item in items if isinstance(item, Utterance)))
+    sources = list(dict.fromkeys(item.source for item in items if isinstance(item, Utterance)))
     audio = take_in(sources, store, jobs, f"Reading {split}")
     # An evaluation set keeps its empty references: words heard there are insertions.
-    keep_empty = _is_held_out(split)
+    keep_empty = is_held_out(split)
     outcomes = [
-        item if isinstance(item, Skipped) else _check(item, audio[item.audio], keep_empty)
+        _cleaned(item, side)
+        if isinstance(item, Skipped)
+        else _check(item, audio[item.source], side, keep_empty)
         for item in items
     ]
     skipped = [outcome for outcome in outcomes if isinstance(outcome, Skipped)]
@@ -106,13 +162,25 @@ def _sort_out(
     return outcomes
 
 
-def _check(utterance: Utterance, audio: Audio | str, keep_empty: bool) -> _Usable | Skipped:
+def _cleaned(skipped: Skipped, side: Side) -> Skipped:
+    try:
+        return replace(skipped, text=skipped.text and normalize(without_marks(skipped.text, side)))
+    except UnbalancedBrackets:
+        return replace(skipped, text=None)
+
+
+def _check(
+    utterance: Utterance, audio: Audio | str, side: Side, keep_empty: bool
+) -> _Usable | Skipped:
     def skip(reason: str, text: str | None) -> Skipped:
         return Skipped(utterance.id, str(utterance.audio), reason, text, utterance.speaker)
 
     if len(utterance.text) > MAX_CHARACTERS:
         return skip(f"the transcript is over the limit of {MAX_CHARACTERS:,} characters", None)
-    text = normalize(utterance.text)
+    try:
+        text = normalize(without_marks(utterance.text, side))
+    except UnbalancedBrackets as error:
+        return skip(str(error), None)
     if isinstance(audio, str):
         return skip(audio, text)
     if not text and not keep_empty:
@@ -134,24 +202,46 @@ def _cuts(outcomes: Sequence[_Usable | Skipped], held_out: bool, store: Path) ->
     for one in outcomes:
         if isinstance(one, _Usable):
             said, audio = one.utterance, one.audio
-            path = audio.converted or said.audio
-            assert isinstance(path, Path)
-            recording = mono_recording(said.recording or said.id, path, audio.samples)
+            name = (said.recording or said.id) + f"-{said.channel}" * bool(said.channel)
+            recording = mono_recording(name, audio.path, audio.samples)
             times = one.first / SAMPLE_RATE, one.samples / SAMPLE_RATE
             yield mono_cut(said.id, recording, *times, one.text, said.speaker)
         elif held_out and one.text is not None:
-            yield stand_in(one.id, normalize(one.text), one.speaker, one.reason, store)
+            yield stand_in(one.id, one.text, one.speaker, one.reason, store)
 
 
-def _write(
-    split: str, manifest: Path, report: Path, store: Path, outcomes: Sequence[_Usable | Skipped]
-) -> None:
+def _write(draft: _Draft) -> None:
+    manifest, report = (draft.folder / path.name for path in draft.stamp.outputs.paths)
+    write_text(report, listing([one for one in draft.outcomes if isinstance(one, Skipped)]))
+    write_manifest(manifest, _cuts(draft.outcomes, is_held_out(draft.split), draft.stamp.store))
+
+
+def _is_as_before(draft: _Draft) -> bool:
+    """What is unchanged keeps its times, so that later stages stay up to date."""
+    stamp = draft.stamp
+    is_same = [keep_unchanged(stamp.store, stamp.old_store)]
+    for path in stamp.outputs.paths:
+        is_same.append(filecmp.cmp(path, new := draft.folder / path.name, shallow=False))
+        if all(is_same):
+            shutil.copystat(path, new)
+    return all(is_same[:2])
+
+
+def _move_in(draft: _Draft, items: Sequence[Utterance | Skipped]) -> None:
+    outputs, outcomes = draft.stamp.outputs, draft.outcomes
+    manifest, report = outputs.paths
+    if draft.is_recheck and _is_as_before(draft):
+        outputs.replace_with(draft.folder)
+        log.info("%s is up to date.", manifest)
+        return
+    audio = digest(map(file_version, _audio_files(items)))
+    outputs.replace_with(draft.folder, Record("prepare", audio=audio))
     skipped = [one for one in outcomes if isinstance(one, Skipped)]
-    write_text(report, listing(skipped))
-    write_manifest(manifest, _cuts(outcomes, _is_held_out(split), store))
     hours = sum(one.samples for one in outcomes if isinstance(one, _Usable)) / SAMPLE_RATE / 3600
     log.info(f"{manifest}: {len(outcomes) - len(skipped):,} utterances, {hours:.2f} h")
     if skipped:
         log.warning("Skipped %s The list is in %s.", summary(skipped), report)
-    if _is_held_out(split) and (kept := sum(one.text is not None for one in skipped)):
-        log.warning(f"Of those, {kept:,} with a transcript stay in {split}, to count as deleted.")
+    if is_held_out(draft.split) and (kept := sum(one.text is not None for one in skipped)):
+        log.warning(
+            f"Of those, {kept:,} with a transcript stay in {draft.split}, to count as deleted."
+        )

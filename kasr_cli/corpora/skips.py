@@ -6,18 +6,20 @@ from collections.abc import Sequence
 
 from kasr_cli.corpora.utterance import Skipped
 from kasr_cli.errors import UserError
+from kasr_cli.files import readable_name
 
 USUAL_MOST_SKIPPED = 10.0  # percent
 _REASONS_SHOWN = 4
 
 
 def listing(skipped: Sequence[Skipped]) -> str:
-    return "".join(f"{one.id} {one.source}: {one.reason}\n" for one in skipped)
+    return "".join(f"{one.id} {readable_name(one.source)}: {one.reason}\n" for one in skipped)
 
 
 def summary(skipped: Sequence[Skipped]) -> str:
     """The first of them, and how many have each of the commonest reasons."""
-    first = f"{skipped[0].id} ({skipped[0].source}: {skipped[0].reason})"
+    one = min(skipped, key=lambda one: one.expected)
+    first = f"{one.id} ({readable_name(one.source)}: {one.reason})"
     if len(skipped) == 1:
         return f"1 utterance, {first}."
     reasons = Counter(re.sub(r"[\d.]+ s\b", "N s", one.reason) for one in skipped)
@@ -27,6 +29,8 @@ def summary(skipped: Sequence[Skipped]) -> str:
 
 
 def check_share(skipped: Sequence[Skipped], total: int, most: float, mend: str) -> None:
+    if 2 * sum(one.expected for one in skipped) <= total:
+        skipped = [one for one in skipped if not one.expected]
     if 100 * len(skipped) > most * total:
         raise UserError(
             f"{len(skipped) / total:.0%} of {total:,} cannot be used, over the limit of {most:g}%. "

@@ -1,17 +1,70 @@
 """Taking dev and test splits out of train, where a corpus has none."""
 
 import os
+import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from itertools import takewhile
 
 from kasr_cli.console import log
+from kasr_cli.corpora.places import as_id
 from kasr_cli.corpora.utterance import Skipped, Splits, Utterance
 from kasr_cli.errors import UserError
 from kasr_cli.seeds import seed_of
 
 _SHARE, _MOST_UTTERANCES = 0.05, 2500
 _MOST_OVERSHOOT = 3
+_NAMES = {
+    "train": "train|training|trn|학습|훈련",
+    "dev": "dev|devel|development|val|valid|validation|검증|개발",
+    "test": "test|tests|testing|tst|eval|evaluation|holdout|heldout|테스트|평가|시험",
+}
+_SPLIT_WORD = {
+    split: re.compile(rf"(?:{words})(?:set|data|list|split|용)*(?:세트|셋|데이터|자료)?")
+    for split, words in _NAMES.items()
+}
+_WORD = re.compile("[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[가-힣]+")
 _Group = Callable[[Utterance], str]
+
+
+def words_of(name: str) -> list[str]:
+    """Of a name such as TestSet, start_ms or 02.평가용."""
+    return [word.lower() for word in _WORD.findall(as_id(name))]
+
+
+@lru_cache(maxsize=4096)
+def split_named(name: str) -> str | None:
+    """The split that a folder, a list or a cell names, as test_set, dev-clean and 평가용 do."""
+    words = words_of(name)
+    named = [split for split, word in _SPLIT_WORD.items() if any(map(word.fullmatch, words))]
+    return named[0] if len(named) == 1 else None
+
+
+def is_split_word(name: str) -> bool:
+    """Whether the name says nothing else, unlike test_recordings."""
+    return any(word.fullmatch(as_id(name).lower()) for word in _SPLIT_WORD.values())
+
+
+def shared_levels(paths: Sequence[Sequence[str]]) -> int:
+    """How many folders all the paths begin with."""
+    return len(list(takewhile(lambda level: len({*level}) == 1, zip(*paths, strict=False))))
+
+
+def splits_of_folders(paths: Sequence[Sequence[str]]) -> list[str]:
+    """For each path, the split that its folders name. One that holds all the paths is a title."""
+    shared = shared_levels(paths)
+
+    def split_of(folders: Sequence[str]) -> str:
+        telling = [*filter(is_split_word, folders[:shared]), *folders[shared:]]
+        return next(filter(None, map(split_named, telling)), "train")
+
+    return list(map(split_of, paths))
+
+
+def is_held_out(split: str) -> bool:
+    starts = ("dev", "valid", "test", "eval")
+    return split.lower().startswith(starts) or split_named(split) in ("dev", "test")
 
 
 def _groups_to_hold_out(sizes: Counter[str], wanted: int, spare: int) -> Iterator[str]:

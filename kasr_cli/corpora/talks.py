@@ -3,21 +3,16 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from kasr_cli.corpora.places import as_id
+from kasr_cli.audio.loading import AUDIO_ENDINGS
+from kasr_cli.corpora.places import as_id, one_of_each_format
 from kasr_cli.corpora.utterance import Skipped, Utterance
-from kasr_cli.text.tables import read_table
-
-_ENDINGS = (".flac", ".opus", ".wav")
+from kasr_cli.text.tables import read_kaldi_text
 
 
 def read_talk(table: Path, speaker: str) -> Iterator[Utterance | Skipped]:
-    # Where a talk has several formats, the first of the endings wins.
-    audio = {
-        as_id(path.stem): path
-        for ending in reversed(_ENDINGS)
-        for path in sorted(table.parent.glob(f"[!.]*{ending}"))
-    }
-    for name, entry in read_table(table).items():
-        path = audio.pop(name, table.parent / f"{name}{_ENDINGS[0]}")
+    files = (x for x in table.parent.glob("[!.]*") if x.suffix.lower() in AUDIO_ENDINGS)
+    audio = {as_id(path.stem): path for path in one_of_each_format(files)}
+    for name, entry in read_kaldi_text(table).items():
+        path = audio.pop(name, table.parent / f"{name}.flac")
         yield Utterance(name, path, entry.value, as_id(speaker))
     yield from (Skipped(name, str(path), "it has no transcript") for name, path in audio.items())

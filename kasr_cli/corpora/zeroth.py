@@ -3,13 +3,11 @@
 import re
 from pathlib import Path
 
-from kasr_cli.console import log
 from kasr_cli.corpora.splitting import hold_out
 from kasr_cli.corpora.talks import read_talk
-from kasr_cli.corpora.utterance import Splits, Utterance
+from kasr_cli.corpora.utterance import Splits
 from kasr_cli.errors import UserError
 from kasr_cli.files import files_under
-from kasr_cli.text.normalize import normalize
 
 _SPLIT_FOLDER = re.compile(r"(train|test)_data_\d+")
 
@@ -24,18 +22,4 @@ def read_zeroth(root: Path) -> Splits:
             f"{root} holds no train_data_01 or test_data_01 with transcripts (*.trans.txt). "
             "Stage 0 fetches the corpus: kasr download zeroth DIR"
         )
-    splits = hold_out(splits, "dev")
-    sentences = {
-        split: [normalize(one.text).replace(" ", "") for one in items if isinstance(one, Utterance)]
-        for split, items in splits.items()
-    }
-    trained = set(sentences.pop("train", ()))
-    for split, own in sentences.items():
-        if shared := sum(sentence in trained for sentence in own):
-            log.warning(
-                f"{shared:,} of the {len(own):,} {split} sentences are in train too, in other "
-                "voices. That flatters a model, and a language model far more."
-            )
-        else:
-            log.info(f"0 of the {len(own):,} {split} sentences are in train too.")
-    return splits
+    return hold_out(splits, "dev")

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import onnx
@@ -17,7 +16,6 @@ from kasr_cli.distillation.model import G2pModel
 from kasr_cli.errors import UserError
 from kasr_cli.export.conversion import write_float
 from kasr_cli.export.graphs import Graph, Shape
-from kasr_cli.files import tentative_folder
 from kasr_cli.g2p.description import (
     DECODER,
     DESCRIPTION,
@@ -30,6 +28,7 @@ from kasr_cli.g2p.description import (
 from kasr_cli.g2p.exported import exported_network
 from kasr_cli.g2p.network import Network
 from kasr_cli.g2p.spelling import FEATURES
+from kasr_cli.outputs import Outputs, claim
 from kasr_cli.seeds import generator
 
 _SMALLEST_PACKED = 1024  # numbers
@@ -111,16 +110,24 @@ def _answers(network: Network, model: G2pModel) -> Iterator[np.ndarray]:
             yield decode(chance.permutation(16), chance.integers(1, model.labels, (16, steps)))
 
 
-def export_model(source: Path, out: Path) -> None:
+def export_model(source: Path, out: Path, overwrite: bool | None = None) -> None:
     description = read_description(source)
     if is_export(source):
         raise UserError(f"{source} is an export already. Name the model that it was made from.")
-    names = (ENCODER, DECODER, DESCRIPTION)
-    if (out / WEIGHTS).exists() or (not is_export(out) and any((out / n).exists() for n in names)):
+    if (out / WEIGHTS).exists():  # It would open as that model.
         raise UserError(f"{out} holds a model that is no G2P export. Name another folder.")
-    model = load_model(source)
-    with tentative_folder(out), TemporaryDirectory(dir=out, prefix=".draft") as name:
-        draft = Path(name)
+    files = [out / name for name in (DESCRIPTION, ENCODER, DECODER)]
+    outputs = Outputs(
+        "g2p export",
+        files,
+        (),
+        overwrite,
+        lambda _: is_export(out),
+        description=files[0],
+        recorded=False,
+    )
+    with claim(outputs), outputs.drafts() as draft:
+        model = load_model(source)
         for file, graph in _graphs(model).items():
             write_float(graph, draft / file)
             _pack_weights(draft / file)
@@ -133,9 +140,8 @@ def export_model(source: Path, out: Path) -> None:
                 f"{_MOST_MOVED:.0%}, so nothing is written. Check the model's weights."
             )
         write_description(description, draft)
-        for file in names:
-            (draft / file).replace(out / file)
-    size = sum((out / file).stat().st_size for file in names)
+        outputs.replace_with(draft)
+    size = sum(file.stat().st_size for file in files)
     log.info(
         "%s: %.2f MB. It differs from the torch model by %.2g%%.", out, size / 1e6, 100 * moved
     )

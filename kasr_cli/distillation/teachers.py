@@ -12,13 +12,13 @@ from kasr_cli.distillation.course import padded
 from kasr_cli.distillation.folder import as_network, load_model
 from kasr_cli.distillation.lessons import Lesson
 from kasr_cli.errors import UserError
-from kasr_cli.files import write_text
+from kasr_cli.files import content_hash, write_text
 from kasr_cli.g2p.converter import Converter, batches_of_one_length
 from kasr_cli.g2p.description import WEIGHTS, shared_symbols
 from kasr_cli.g2p.network import ensemble
 from kasr_cli.g2p.table import Table, format_table, read_table
 from kasr_cli.models.device import choose_device, choose_dtype
-from kasr_cli.stamps import content_hash, digest
+from kasr_cli.stamps import digest
 
 _WORDS_A_FILE = 20_000
 

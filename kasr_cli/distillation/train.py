@@ -113,7 +113,7 @@ def _run(
 ) -> None:
     """`prepare` may take minutes, so it is called only if there is training to do."""
     settings, device = config.training, choose_device(config.training.device)
-    with experiment.claim(config, inputs):
+    with experiment.claim(config, inputs, lambda: _is_finished(experiment, config)):
         if experiment.is_final or _is_finished(experiment, config):
             log.info("%s is up to date.", experiment.model)
             return

@@ -1,7 +1,6 @@
 """From a model folder to an export folder."""
 
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import yaml
 
@@ -16,7 +15,7 @@ from kasr_cli.files import write_text
 from kasr_cli.lang.folder import save_units
 from kasr_cli.models.backend import TorchNetwork
 from kasr_cli.models.folder import load_model
-from kasr_cli.runtime.export_folder import DESCRIPTION, EXPORT_FILES, ExportDescription, ExportKind
+from kasr_cli.runtime.export_folder import DESCRIPTION, ExportDescription, ExportKind
 from kasr_cli.runtime.onnx_network import OnnxNetwork
 
 # Of `parity.mismatch`. Float differs by rounding alone, and a sound int8 model by a few percent.
@@ -46,8 +45,8 @@ def export_model(
     if int8 and model.config.pretrained:
         smooth(model)
 
-    def compare(draft: Path, name: str, limit: float) -> None:
-        found = list(parity.outputs(OnnxNetwork(draft, description, threads=1), chunk_ms))
+    def compare(name: str, limit: float) -> None:
+        found = list(parity.outputs(OnnxNetwork(out, description, threads=1), chunk_ms))
         error = parity.mismatch(expected, found)
         if not error <= limit:
             raise UserError(
@@ -57,25 +56,14 @@ def export_model(
             )
         log.info("The %s export differs from the torch model by %.2g%%.", name, 100 * error)
 
-    with TemporaryDirectory(dir=out, prefix=".draft") as name:
-        draft = Path(name)
-        graphs = graphs_of(model, kind, len(units), (chunk_ms or 0) // FRAME_MS)
-        for file, graph in graphs.items():
-            write_float(graph, draft / file)
-        compare(draft, "float", _FLOAT_LIMIT)
-        if int8:
-            for file in graphs:
-                quantize(draft / file)
-            compare(draft, "int8", _INT8_LIMIT)
-        save_units(units, draft)
-        values = description.model_dump(mode="json")
-        write_text(draft / DESCRIPTION, yaml.safe_dump(values, sort_keys=False))
-        _move_in(draft, out)
-
-
-def _move_in(draft: Path, out: Path) -> None:
-    """The folder may hold users' files. It opens only with its description, which comes last."""
-    for name in EXPORT_FILES:
-        (out / name).unlink(missing_ok=True)
-    for file in sorted(draft.iterdir(), key=lambda file: file.name == DESCRIPTION):
-        file.replace(out / file.name)
+    graphs = graphs_of(model, kind, len(units), (chunk_ms or 0) // FRAME_MS)
+    for file, graph in graphs.items():
+        write_float(graph, out / file)
+    compare("float", _FLOAT_LIMIT)
+    if int8:
+        for file in graphs:
+            quantize(out / file)
+        compare("int8", _INT8_LIMIT)
+    save_units(units, out)
+    values = description.model_dump(mode="json")
+    write_text(out / DESCRIPTION, yaml.safe_dump(values, sort_keys=False))

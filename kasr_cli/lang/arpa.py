@@ -20,7 +20,9 @@ _MOST_BYTES = 1_000_000_000
 _NEVER = -99  # the format's log10 of 0
 _MOST_MARKERS = 0.1
 _LN_10 = math.log(10)
-_COUNT = re.compile(r"ngram\s+\d+\s*=\s*(\d+)")
+_COUNT = re.compile(r"ngram\s+(\d{1,3})\s*=\s*(\d{1,15})")
+# Only these part the fields. A word may hold any other space, such as U+00A0.
+_FIELD = re.compile("[^ \t]+")
 
 
 def arpa_lines(
@@ -83,21 +85,22 @@ class NgramModel:
         if path.stat().st_size > _MOST_BYTES:
             raise UserError(f"{path} is over the limit of 1 GB for a language model. Prune it.")
         head, found, text = read_text(path).partition("\\data\\")
-        counts = [int(count) for count in _COUNT.findall(text[: text.find("\\")])]
-        if not found or not counts:
+        if not found:
             raise UserError(f"{path} is no ARPA file: it lacks \\data\\. kasr lm makes one.")
-        if sum(counts) > most_ngrams:
-            raise UserError(
-                f"{path} has {sum(counts):,} n-grams, and the limit is {most_ngrams:,}. Prune it."
-            )
-        self.order, length = len(counts), 0
+        length, stated = 0, 0
         for number, line in enumerate(split_lines(text), start=head.count("\n") + 1):
-            if not (fields := line.split()):
+            if not (fields := _FIELD.findall(line)):
                 continue
+            if fields[0] == "\\end\\":
+                self.order = length  # A header may announce orders that pruning has emptied.
+                return
             if fields[0][0] == "\\":
-                if fields[0] == "\\end\\":
-                    return
                 length += 1
+                if length > self.order or not re.fullmatch(rf"\\{length}-grams:?", fields[0]):
+                    raise UserError(
+                        f"{path}:{number}: {line[:60]} is out of order, or the header has no "
+                        f"`ngram {length}=COUNT`. Make the file again."
+                    )
             elif length:
                 try:
                     self._add(fields, length)
@@ -105,6 +108,19 @@ class NgramModel:
                     raise UserError(
                         f"{path}:{number}: this is no score and {length}-gram: {line[:60]}"
                     ) from None
+            else:
+                self.order += 1
+                if not (count := _COUNT.fullmatch(line.strip())) or int(count[1]) != self.order:
+                    raise UserError(
+                        f"{path}:{number}: this line of the ARPA header should be "
+                        f"`ngram {self.order}=COUNT`, not {line[:60]}"
+                    )
+                stated += int(count[2])
+            if (size := max(stated, len(self._scores))) > most_ngrams:
+                raise UserError(
+                    f"{path} has {size:,} n-grams or more, and the limit is {most_ngrams:,}. "
+                    "Prune it."
+                )
         raise UserError(f"{path} is cut off: it lacks \\end\\. Copy it again.")
 
     def _add(self, fields: list[str], length: int) -> None:
@@ -116,7 +132,9 @@ class NgramModel:
         if length == 1 and score > _NEVER * _LN_10:
             self.vocabulary[fields[1]] = score
         if len(fields) == length + 2 and length < self.order:
-            self._backoffs[name] = float(fields[-1]) * _LN_10
+            if not (backoff := float(fields[-1])) < math.inf:
+                raise ValueError
+            self._backoffs[name] = max(backoff, _NEVER) * _LN_10
 
     def clean_lines(self) -> Iterator[str]:
         """The model in the strictest form of the format, whatever its file was like."""

@@ -46,7 +46,7 @@ def load_units(folder: Path) -> Units:
     if numbers != list(map(str, range(description.size))) or list(tokens)[:2] != [BLANK, UNKNOWN]:
         raise UserError(
             f"{folder / TOKENS} should number {description.size} units in order, from "
-            f"`{BLANK} 0` and `{UNKNOWN} 1`. Restore it, or make it again with kasr lexicon."
+            f"`{BLANK} 0` and `{UNKNOWN} 1`. Restore it, or make it again: kasr lexicon --overwrite"
         )
     if description.units is UnitKind.PHONE:
         return Units(UnitKind.PHONE, list(tokens), lexicon=read_entries(folder / LEXICON))

@@ -10,7 +10,7 @@ import kaldilm
 
 from kasr_cli.console import log, some_of
 from kasr_cli.errors import UserError
-from kasr_cli.files import atomic_folder, write_text
+from kasr_cli.files import content_hash, write_text
 from kasr_cli.g2p.spelling import HANGUL_WORD
 from kasr_cli.lang import graph_folder, phones
 from kasr_cli.lang.arpa import END, START, NgramModel
@@ -37,7 +37,8 @@ from kasr_cli.lang.transducers import (
     written_parts,
 )
 from kasr_cli.lang.units import WORD_START, label_text
-from kasr_cli.stamps import Stamp, content_hash
+from kasr_cli.outputs import Outputs, Record
+from kasr_cli.stamps import Stamp
 from kasr_cli.text.tables import read_table
 
 MOST_NGRAMS = 2_000_000
@@ -80,21 +81,30 @@ def _grammar(model: NgramModel, folder: Path) -> kaldifst.StdVectorFst:
     return kaldifst.compile(text)
 
 
-def make_graph(lang: Path, lm: Path, out: Path, topology: Topology = Topology.CTC) -> None:
-    main, *others = (out / name for name in GRAPH_FILES)
-    sources = map(content_hash, [lang / TOKENS, lang / phones.LEXICON, lm])
-    stamp = Stamp(main, [topology.value, *sources], *others)
-    if stamp.is_current():
-        return
-    names = {path.name for path in out.iterdir()} if out.exists() else set()
-    own = {*GRAPH_FILES, f".{DESCRIPTION}.stamp"} if DESCRIPTION in names else set()
-    if strange := sorted(names - own):
-        raise UserError(f"{out} holds {strange[0]}, which would be lost. Name another folder.")
-    with stamp.making():
-        _build(lang, lm, out, topology)
+def make_graph(
+    lang: Path,
+    lm: Path,
+    out: Path,
+    topology: Topology = Topology.CTC,
+    record: Record | None = None,
+    overwrite: bool | None = None,
+) -> None:
+    files, sources = (
+        [out / name for name in GRAPH_FILES],
+        [lang / TOKENS, lang / phones.LEXICON, lm],
+    )
+    inputs = [*sources, lang / ENTRIES]
+    outputs = Outputs(
+        "graph", files, inputs, overwrite, lambda _: files[0].exists(), description=files[0]
+    )
+    with Stamp(outputs, [topology.value, *map(content_hash, sources)]).making(record) as draft:
+        if not draft:
+            return
+        summary = _build(lang, lm, draft, topology)
+    log.info(f"{out}: {summary}, {(out / GRAPH).stat().st_size / 1e6:.0f} MB")
 
 
-def _build(lang: Path, lm: Path, out: Path, topology: Topology) -> None:
+def _build(lang: Path, lm: Path, out: Path, topology: Topology) -> str:
     units = load_units(lang)
     if units.kind is not UnitKind.PHONE:
         raise UserError(
@@ -110,26 +120,20 @@ def _build(lang: Path, lm: Path, out: Path, topology: Topology) -> None:
     names = ["<eps>", *dict.fromkeys(entry for entry, _ in entries), BACKOFF, START, END]
     marks = sorted({BACKOFF} | {spelled[-1] for _, spelled in entries if spelled[-1][0] == "#"})
     ids = {symbol: at for at, symbol in enumerate([*units.symbols, *WRITTEN_PARTS, *marks])}
-    with atomic_folder(out) as draft:
-        write_symbols(draft / ENTRIES, names)
-        lines = (f"{entry} {' '.join(spelled)}\n" for entry, spelled in entries)
-        write_text(draft / graph_folder.LEXICON, "".join(lines))
-        lexicon = lexicon_fst(entries, ids, {name: at for at, name in enumerate(names)})
-        graph = kaldifst.compose(lexicon, _grammar(model, draft))
-        kaldifst.determinize_star(graph, use_log=False)
-        kaldifst.minimize_encoded(graph)
-        frames_fst = hybrid_fst if topology is Topology.HYBRID else ctc_fst
-        for outer in (juncture_fst(ids, len(units)), frames_fst(len(units))):
-            graph = kaldifst.compose(outer, graph)
-        if not graph.write(str(draft / GRAPH)):
-            raise UserError(f"{out / GRAPH} could not be written. Is the disk full?")
-        write_text(
-            draft / DESCRIPTION, f"format: {FORMAT}\nentries: {kind}\ntopology: {topology}\n"
-        )
-    size = (out / GRAPH).stat().st_size / 1e6
-    log.info(
-        f"{out}: {len(names) - 4:,} {kind} entries, {graph.num_states:,} states, {size:.0f} MB"
-    )
+    write_symbols(out / ENTRIES, names)
+    lines = (f"{entry} {' '.join(spelled)}\n" for entry, spelled in entries)
+    write_text(out / graph_folder.LEXICON, "".join(lines))
+    lexicon = lexicon_fst(entries, ids, {name: at for at, name in enumerate(names)})
+    graph = kaldifst.compose(lexicon, _grammar(model, out))
+    kaldifst.determinize_star(graph, use_log=False)
+    kaldifst.minimize_encoded(graph)
+    frames_fst = hybrid_fst if topology is Topology.HYBRID else ctc_fst
+    for outer in (juncture_fst(ids, len(units)), frames_fst(len(units))):
+        graph = kaldifst.compose(outer, graph)
+    if not graph.write(str(out / GRAPH)):
+        raise UserError("The graph could not be written. Is the disk full?")
+    write_text(out / DESCRIPTION, f"format: {FORMAT}\nentries: {kind}\ntopology: {topology}\n")
+    return f"{len(names) - 4:,} {kind} entries, {graph.num_states:,} states"
 
 
 def out_of_vocabulary(folder: Path, lines: Iterable[str]) -> dict[str, float]:

@@ -1,7 +1,6 @@
 """From sentences to a language model in an ARPA file."""
 
 import math
-import re
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -22,7 +21,7 @@ from kasr_cli.text.hangul import decompose
 MOST_TOKENS = 100_000_000
 # A shorter sentence, such as 그렇습니다, is part of any number of others.
 _TELLING_LETTERS = 10
-_KALDI_ID = re.compile(r"^[!-~]*\d[!-~]*\s")
+_ONE_SCRIPT = 0.9  # the share of held-out sentences past which too little is left
 Splitter = Callable[[str], Sequence[str]]
 
 
@@ -43,8 +42,7 @@ class _HeldOut:
     """Sentences, whatever their spaces and case. A long one is found inside other text too."""
 
     def __init__(self, lines: Iterable[str]) -> None:
-        forms = (form for line in lines for form in (line, _KALDI_ID.sub("", line)))
-        self._whole = {self._gist(label_text(form)) for form in forms}
+        self._whole = {self._gist(label_text(line)) for line in lines}
         self._by_beginning = defaultdict(list)
         for gist in self._whole:
             if len(gist) >= _TELLING_LETTERS:
@@ -65,10 +63,27 @@ class _HeldOut:
         )
 
 
-def sentences_of(lines: Iterable[str], held_out: Iterable[str]) -> list[str]:
-    """Normalised, and without any that holds a held-out sentence."""
-    banned, sentences = _HeldOut(held_out), [text for text in map(label_text, lines) if text]
-    kept = [text for text in sentences if not banned.is_in(text)]
+def sentences_of(texts: Iterable[tuple[Iterable[str], bool]], held_out: Iterable[str]) -> list[str]:
+    """Normalised, and without any that holds a held-out sentence.
+
+    Each text comes with whether it is a training manifest's.
+    """
+    banned = _HeldOut(held_out)
+    sentences = [
+        (text, banned.is_in(text), is_training)
+        for lines, is_training in texts
+        for text in filter(None, map(label_text, lines))
+    ]
+    kept = [text for text, is_banned, _ in sentences if not is_banned]
+    script = [text for text, is_banned, is_training in sentences if is_banned and is_training]
+    if len(script) > _ONE_SCRIPT * len(sentences):
+        kept = [text for text, is_banned, is_training in sentences if is_training or not is_banned]
+        log.warning(
+            f"{len(script):,} of the {len(sentences):,} sentences are held out too, as when every "
+            "speaker reads the same script. The language model keeps them, since little else is "
+            "left. So dev and test scores tell how well this script is recognised in new voices, "
+            "and flatter the model for any other sentence. For a fair score, add other text."
+        )
     if len(kept) < len(sentences):
         log.info(f"{len(sentences) - len(kept):,} lines have held-out sentences, and are left out.")
     if not kept:
@@ -76,7 +91,8 @@ def sentences_of(lines: Iterable[str], held_out: Iterable[str]) -> list[str]:
     return kept
 
 
-def write_lm(sentences: Iterable[str], split: Splitter, order: int, most: int, path: Path) -> None:
+def write_lm(sentences: Iterable[str], split: Splitter, order: int, most: int, path: Path) -> str:
+    """Returns a summary for the log."""
     ids: defaultdict[str, int] = defaultdict(count().__next__)
     for special in (START, END, UNKNOWN):
         ids[special]
@@ -90,7 +106,7 @@ def write_lm(sentences: Iterable[str], split: Splitter, order: int, most: int, p
     write_text(path, "\n".join(arpa_lines(list(ids), orders, estimate(orders))) + "\n")
     kept = sum(int(order.is_kept.sum()) for order in orders)
     seen = sum(len(order.is_kept) for order in orders)
-    log.info(f"{path}: {kept:,} of {seen:,} n-grams, from {len(tokens):,} tokens")
+    return f"{kept:,} of {seen:,} n-grams, from {len(tokens):,} tokens"
 
 
 def perplexity(path: Path, lines: Iterable[str], split: Splitter) -> dict[str, float]:

@@ -2,11 +2,10 @@
 
 import numpy as np
 
+from kasr_cli.audio.levels import UNSCALED, mix_down
 from kasr_cli.errors import UserError
 
 _MOST_CHANNELS = 64
-# Floats may pass 1 a little. Far beyond, they are integers that were never scaled.
-_LOUDEST = 16
 
 
 def as_samples(audio: np.ndarray) -> np.ndarray:
@@ -20,6 +19,6 @@ def as_samples(audio: np.ndarray) -> np.ndarray:
     samples = audio / np.float32(32768) if is_int16 else audio.astype(np.float32, copy=False)
     if not np.isfinite(peak := np.abs(samples).max(initial=0)):
         raise UserError("Some samples are not numbers.")
-    if peak >= _LOUDEST:
+    if peak >= UNSCALED:
         raise UserError("Float samples lie between -1 and 1. Divide 16-bit values by 32768.")
-    return samples if samples.ndim == 1 else samples.mean(axis=1)
+    return samples if samples.ndim == 1 else mix_down(samples)

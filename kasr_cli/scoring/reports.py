@@ -1,5 +1,6 @@
 """A score as a table for the terminal, a CSV file of utterances, or one HTML page."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,6 +10,21 @@ from kasr_cli.scoring.score import Score
 from kasr_cli.text.sheets import as_csv
 
 MOST_SHOWN = 5000
+_COLUMNS = (
+    *("id", "speaker", "seconds", "character_errors", "characters", "word_errors", "words"),
+    *("reference", "hypothesis"),
+)
+_BEGINNINGS = {
+    "json": r'\{\n  "cer": \{\n    "rate": [^\n]+\n    "errors": \d+,\n    "total": ',
+    "html": r"(?s)<!doctype html>\n.*<title>.*: CER \d+\.\d\d%</title>\n<style>\n:root",
+    "csv": f"\ufeff{','.join(_COLUMNS)}\r\n",
+}
+
+
+def is_report(kind: str, path: Path) -> bool:
+    """Whether a file is one of these reports, by how it begins."""
+    with path.open("rb") as file:
+        return bool(re.match(_BEGINNINGS[kind], file.read(4096).decode(errors="replace")))
 
 
 def table_lines(score: Score, details: bool) -> Iterator[str]:
@@ -37,7 +53,6 @@ def table_lines(score: Score, details: bool) -> Iterator[str]:
 
 def utterance_csv(score: Score) -> str:
     known, (errors, totals), words = score.references, score.tallies["cer"], score.tallies["wer"]
-    header = ["id", "speaker", "seconds", "character_errors", "characters", "word_errors", "words"]
     rows = (
         [
             *(known.ids[at], known.speakers[at], known.durations[at]),
@@ -46,7 +61,7 @@ def utterance_csv(score: Score) -> str:
         ]
         for at in score.worst_first
     )
-    return as_csv([*header, "reference", "hypothesis"], rows)
+    return as_csv(_COLUMNS, rows)
 
 
 def html_page(score: Score) -> str:

@@ -14,13 +14,16 @@ from kasr_cli.audio.kinds import FeatureKind
 from kasr_cli.corpora.augment import augment_cuts
 from kasr_cli.corpora.extract import extract_features
 from kasr_cli.corpora.manifest import read_manifest, transcripts
+from kasr_cli.corpora.staleness import made_from
 from kasr_cli.errors import UserError
-from kasr_cli.lang.folder import DESCRIPTION
+from kasr_cli.files import content_hash
+from kasr_cli.lang.folder import DESCRIPTION, TOKENS
 from kasr_cli.lang.graph import make_graph
+from kasr_cli.lang.graph_folder import DESCRIPTION as GRAPH_DESCRIPTION
 from kasr_cli.lang.kinds import Topology, UnitKind
 from kasr_cli.lang.make import make_lang
 from kasr_cli.search.options import SearchOptions
-from kasr_cli.stamps import content_hash, digest
+from kasr_cli.stamps import digest
 from kasr_cli.training.config import Config
 
 
@@ -81,7 +84,8 @@ class Workshop:
 
     def _make_features(self, split: str, kind: FeatureKind) -> Path:
         out = self._work / "features" / kind / self._cuts(split).name
-        extract_features(read_manifest(self._cuts(split)), out, kind, None)
+        cuts = self._cuts(split)
+        extract_features(cuts, read_manifest(cuts), out, kind, None)
         return out
 
     def _make_noisy(self, split: str, kind: FeatureKind, noise: AugmentConfig) -> Path:
@@ -89,7 +93,7 @@ class Workshop:
         clean = self._features(split, kind)
         out = self._work / "noisy" / f"{kind}_{digest([noise])[:8]}" / clean.name
         augment_cuts(
-            read_manifest(clean), out, noise, copies=1, seed=0, jobs=None, keep_clean=False
+            clean, read_manifest(clean), out, noise, copies=1, seed=0, jobs=None, keep_clean=False
         )
         return out
 
@@ -120,7 +124,10 @@ class Workshop:
         if units is not UnitKind.BPE and (folder / DESCRIPTION).exists():
             return folder
         cuts = self._cuts("train")
-        make_lang(transcripts(read_manifest(cuts), cuts).values(), folder, units, size, {})
+        texts = transcripts(read_manifest(cuts), cuts).values()
+        make_lang(
+            texts, folder, units, size, {}, record=made_from("lexicon", folder / TOKENS, [cuts])
+        )
         return folder
 
     def _search(self, config: Config, lang: Path) -> SearchOptions:
@@ -133,11 +140,17 @@ class Workshop:
         if not is_phones:
             return SearchOptions(lm=lm)
         graph = lang / ("graph" if topology is Topology.CTC else f"{topology}_graph")
-        make_graph(lang, lm, graph, topology)
+        make_graph(
+            lang,
+            lm,
+            graph,
+            topology,
+            made_from("graph", graph / GRAPH_DESCRIPTION, [lang / TOKENS, lm]),
+        )
         return SearchOptions(graph=graph)
 
     def _make_aligned(self, cuts: Path, source: str, lang: Path) -> Path:
         mend = "Run the recipe with --config conf/phone.yaml, or give --aligner MODEL."
         out = self._work / "aligned" / source / cuts.name
-        align_cuts(_needs(self._aligner, mend), read_manifest(cuts), out, lang)
+        align_cuts(_needs(self._aligner, mend), cuts, read_manifest(cuts), out, lang)
         return out

@@ -86,10 +86,10 @@ class Run:
             search = replace(search, **self.weights.model_dump())
         elif search.lm or search.graph:
             dev, weights = read_manifest(given.dev), decoded / "weights_lm.txt"
-            weight, bonus = tune_on_cuts(model, dev, given.dev, weights, search)
+            weight, bonus = tune_on_cuts(model, given.dev, dev, weights, search)
             search = replace(search, lm_weight=weight, length_bonus=bonus)
         for name, cuts in given.tests.items():
-            decode_cuts(model, read_manifest(cuts), hyp := decoded / f"{name}.txt", search)
+            decode_cuts(model, cuts, read_manifest(cuts), hyp := decoded / f"{name}.txt", search)
             tallies[name] = Score(read_references(cuts), hyp).tallies
         parameters = load_model(model)[0].parameter_count
         return Outcome(parameters, read_description(model).trained, tallies)

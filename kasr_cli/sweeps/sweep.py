@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from time import monotonic
 
-from filelock import FileLock
-
 from kasr_cli.audio.config import AugmentConfig
 from kasr_cli.console import log, some_of
 from kasr_cli.errors import UserError
-from kasr_cli.files import update_text
+from kasr_cli.files import holds_text, update_text
+from kasr_cli.outputs import Outputs, claim
 from kasr_cli.sweeps import tables
 from kasr_cli.sweeps.materials import Workshop
 from kasr_cli.sweeps.plots import PLOTS, draw_plots
@@ -25,7 +24,7 @@ _SECONDS_BETWEEN_REPORTS = 60
 def run_sweep(
     sweep: Sweep, out: Path, runs_folder: Path, noise: AugmentConfig | None, aligner: Path | None
 ) -> None:
-    _check_is_own(sweep, out)
+    _outputs(sweep, out).check()
     check_all_differ(sweep.variations)
     workshop = Workshop(sweep.work, sweep.tests, noise, aligner)
     # All of it first, so that nothing is found missing after days of training.
@@ -64,17 +63,15 @@ def run_sweep(
         raise UserError(f"These runs failed, for the reasons above, and are left out: {names}.")
 
 
-def _check_is_own(sweep: Sweep, out: Path) -> None:
+def _outputs(sweep: Sweep, out: Path) -> Outputs:
     names = [MARKDOWN, CSV, *(f"{plot}.{kind}" for plot in PLOTS for kind in ("svg", "png"))]
-    marker = out / _MARKER
-    is_own = marker.is_file() and marker.read_bytes() == sweep.name.encode(
-        errors="backslashreplace"
+    return Outputs(
+        "sweep",
+        [out / name for name in names],
+        recognize=lambda _: holds_text(out / _MARKER, sweep.name),
+        recorded=False,
+        mend="Give each sweep its own OUT, and all the same --runs DIR.",
     )
-    if not is_own and (taken := [out / name for name in names if (out / name).exists()]):
-        raise UserError(
-            f"{taken[0]} is not this sweep's, and would be lost. Give each sweep its own OUT, "
-            "and all the same --runs DIR."
-        )
 
 
 def _report(
@@ -95,7 +92,7 @@ def _report(
         notes.append(f"training.max_minutes cut these runs short: {'; '.join(short)}.")
     if len(outcomes) < len(runs):
         notes.append(f"Only {len(outcomes)} of the {len(runs)} runs have finished.")
-    with FileLock(out / f"{_MARKER}.lock"):
+    with claim(_outputs(sweep, out)):
         draw_plots(results, sweep.tests[0], out)
         update_text(out / CSV, tables.csv(sweep, results))
         plots = [f"{plot}.svg" for plot in PLOTS]

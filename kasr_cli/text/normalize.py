@@ -6,7 +6,7 @@ import unicodedata
 # Of one transcript. sWER aligns in a full table, which takes 200 MB at this length.
 MAX_CHARACTERS = 10_000
 
-_PLAIN = re.compile("[가-힣A-Za-z0-9 ]*")
+is_plain = re.compile("[가-힣A-Za-z0-9 ]*").fullmatch
 # Full-width ASCII and squared units (㎞) become plain. All of NFKC would also rewrite jamo.
 _WIDE = re.compile("[\uff01-\uff5e\uffe0-\uffe6\u3380-\u33df]")
 _LOOK_ALIKES = str.maketrans("’‘−–∼〜∕ㆍ\u3164", "''--~~/· ")
@@ -28,6 +28,9 @@ _MARK = re.compile(
     """,
     re.VERBOSE,
 )
+# What a bracket opens is a new word: 서울(강남)에서. Its particle stays with it.
+_OPENING = re.compile(r"(?<=\S)(?=[(\[{<〈《「『【〔〖〘〚｢])")
+_BETWEEN_DIGITS = re.compile(r"""(?<=\d)[)\]}>〉》」』】〕〗〙〛｣"'`“”«»]+(?=\d)""")
 # Quotes, brackets and invisible characters sit inside words: "안녕"이라고.
 _JOINING_CATEGORIES = {"Ps", "Pe", "Pi", "Pf", "Cf", "Mn"}
 
@@ -47,8 +50,9 @@ def plain_forms(text: str) -> str:
 
 def normalize(text: str) -> str:
     """Drop sentence punctuation and tidy spaces. Marks that belong to a number or unit stay."""
-    if _PLAIN.fullmatch(text):
+    if is_plain(text):
         return " ".join(text.split())
-    text = _MARK.sub(_replace_mark, plain_forms(text))
+    text = _BETWEEN_DIGITS.sub(" ", _OPENING.sub(" ", plain_forms(text)))
+    text = _MARK.sub(_replace_mark, text)
     # Dropping a mark can bring together jamo that make a syllable.
     return unicodedata.normalize("NFC", " ".join(text.split()))

@@ -5,8 +5,9 @@ import io
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
+from typing import NamedTuple
 
 from kasr_cli.errors import UserError
 
@@ -23,12 +24,18 @@ _NAMES = {
     "텍스트 전사 문장 내용 대본 발화 document",
     "speaker": "speakerid spk spkid clientid 화자 화자id",
     "split": "",
-    "start": "offset starttime 시작",
-    "end": "endtime 끝",
-    "duration": "",
+    "start": "offset starttime begin begintime onset 시작 시작시간 시작시각 시작지점",
+    "end": "endtime stop stoptime finish 끝 끝시간 끝시각 끝지점 종료 종료시간 종료시각",
+    "duration": "dur",
     "word": "headword spelling 단어 낱말 표제어",
     "pronunciation": "pron phones phonemes 발음",
 }
+TIME_ROLES = ("start", "end", "duration")
+_MILLISECONDS = "(?:in)?(?:ms|msecs?|millis|milliseconds?|밀리초)$"
+_TIME_UNIT = re.compile(f"{_MILLISECONDS}|(?:in)?(?:s|secs?|seconds?|초)$")
+_HANGUL = re.compile("[가-힣\u1100-\u11ff]")
+# A path, or a word that is not Hangul alone: u1, 녹음_01, wav/말 1.wav.
+_KEY = re.compile(r"[^\t]*\.[A-Za-z]\w{1,3}|[!-~]+|\S*(?:_\S*|\d)")
 _FORMULA_OR_NUMBER = re.compile(
     r"[=+\-@\t\r].*|\s*[=+\-@].*|[$₩€£¥(]?[.\d][\d\s.,:/%eE+\-)]*", re.S
 )
@@ -38,12 +45,17 @@ def _plain(name: str) -> str:
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
+def is_in_milliseconds(column: str) -> bool:
+    return bool(re.search(_MILLISECONDS, _plain(column)))
+
+
 def find_columns(
     header: Sequence[str], roles: Iterable[str], chosen: Mapping[str, str]
 ) -> dict[str, list[int]]:
     """The columns that may have each role: by the user's name for it, its own, or a usual one."""
-    names, found = list(map(_plain, header)), {}
+    plain, found = list(map(_plain, header)), {}
     for role in roles:
+        names = [_TIME_UNIT.sub("", name) for name in plain] if role in TIME_ROLES else plain
         ways = [[_plain(chosen[role])]] if role in chosen else [[role], _NAMES[role].split()]
         for way in ways:
             if columns := [at for at, name in enumerate(names) if name in way]:
@@ -67,23 +79,59 @@ def cells_of(line: str, separator: str) -> list[str]:
         return []
 
 
-def read_sheet(
+class Header(NamedTuple):
+    names: list[str]
+    columns: dict[str, int]
+    """By role."""
+    separator: str
+    line: int
+
+
+def find_header(
     path: Path,
     lines: Sequence[str],
     required: Sequence[str],
     optional: Sequence[str] = (),
     chosen: Mapping[str, str] | None = None,
-) -> Iterator[Record] | None:
-    """The rows below a header with the required columns; None if the file has no such header."""
+) -> Header | None:
+    """The first line that names the required columns."""
     filled = ((at, line) for at, line in enumerate(lines) if line.strip(f"{SEPARATORS} "))
     for at, line in islice(filled, _HEADER_WITHIN):
         for separator in sorted(SEPARATORS, key=lambda one: -line.count(one)):
-            header = cells_of(line, separator)
-            found = find_columns(header, [*required, *optional], chosen or {})
+            names = cells_of(line, separator)
+            found = find_columns(names, [*required, *optional], chosen or {})
             if found.keys() >= set(required):
-                columns = only_columns(found, header, f"{path}:{at + 1}")
-                return rows_of(path, lines, separator, columns, header, at + 1)
+                return Header(
+                    names, only_columns(found, names, f"{path}:{at + 1}"), separator, at + 1
+                )
     return None
+
+
+def read_sheet(path: Path, lines: Sequence[str], roles: Sequence[str]) -> Iterator[Record] | None:
+    """The rows below a header with these columns; None if the file has no such header."""
+    if not (header := find_header(path, lines, roles)):
+        return None
+    return rows_of(path, lines, header.separator, header.columns, header.names, header.line)
+
+
+def separator_after_keys(lines: Sequence[str], separators: str = SEPARATORS) -> str | None:
+    """For a list without a header: what follows the id or path that its lines begin with."""
+    sample = list(islice(filter(str.strip, lines), _HEADER_WITHIN))
+    if not (sample and (first := re.search(f"[{separators}]", sample[0]))):
+        return None
+    keys = [(cells_of(line, first[0]) or [""])[0].strip() for line in sample]
+    return first[0] if all(_KEY.fullmatch(key) for key in keys if key) else None
+
+
+def text_column(rows: Sequence[Sequence[str]]) -> int:
+    """Without a header: the first after the key that has about as much Korean as any other."""
+    columns = list(zip_longest(*rows[:1000], fillvalue=""))[1:]
+    sizes = [sum(len(cell) for cell in set(column) if _HANGUL.search(cell)) for column in columns]
+    return next((at for at, size in enumerate(sizes, start=1) if 2 * size >= max(sizes)), 1)
+
+
+def has_hangul(text: str) -> bool:
+    return bool(_HANGUL.search(text))
 
 
 def rows_of(
@@ -106,7 +154,8 @@ def rows_of(
             if any(map(str.strip, cells[width:])):
                 raise UserError(
                     f"{path}:{number}: this row has more than {width} cells. "
-                    f"Put a text that holds {separator!r} in double quotes."
+                    f"Put a text that holds {separator!r} in double quotes, "
+                    "or name every column in a header."
                 )
             if any(map(str.strip, cells)) and cells != header:
                 cells += [""] * (width - len(cells))

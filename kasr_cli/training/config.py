@@ -51,7 +51,9 @@ class TrainingConfig(LoopConfig):
     accumulation: PositiveInt = 1
     weights: Annotated[tuple[PositiveFloat, ...], Listed] = ()
     hours: PositiveFloat | None = None
-    max_utterance_seconds: float = Field(40, gt=0, le=MAX_UTTERANCE_SECONDS)
+    max_utterance_seconds: float = Field(
+        float(MAX_UTTERANCE_SECONDS), gt=0, le=MAX_UTTERANCE_SECONDS
+    )
     workers: NonNegativeInt | None = None
 
 

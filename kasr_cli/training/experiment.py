@@ -1,17 +1,17 @@
 """The experiment folder. It belongs to one training, and is never overwritten by another."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import yaml
-from filelock import FileLock, Timeout
 
 from kasr_cli.errors import UserError, check_format
-from kasr_cli.files import remove, tentative_folder, update_text
-from kasr_cli.settings import Settings, flatten, load_settings
+from kasr_cli.files import remove, update_text
+from kasr_cli.outputs import Outputs, lock
+from kasr_cli.settings import Settings, flatten, load_settings, read_yaml
 from kasr_cli.training.checkpoints import Checkpoints
 
 FORMAT = 1
@@ -54,63 +54,72 @@ class Experiment:
         return self.model.exists() and not self.checkpoints.last.exists()
 
     @contextmanager
-    def claim(self, config: Settings, inputs: dict[str, str]) -> Iterator[None]:
-        """Hold the folder for a training on these inputs: hashes, by the option that gave them."""
-        lock_file = self.folder / ".lock"
-        with tentative_folder(self.folder):
-            try:
-                lock = FileLock(lock_file).acquire(timeout=0)
-            except Timeout:
-                raise UserError(f"Another training is running in {self.folder}.") from None
-            with lock:
-                try:
-                    self._check(config, inputs)
-                    with self._undone_if_fruitless():
-                        yield
-                finally:
-                    if not self._inputs.exists():
-                        remove(lock_file)
+    def claim(
+        self, config: Settings, inputs: dict[str, str], is_finished: Callable[[], bool]
+    ) -> Iterator[None]:
+        """Hold the folder for a training on these inputs: hashes, by the option that gave them.
 
-    @contextmanager
-    def _undone_if_fruitless(self) -> Iterator[None]:
+        `is_finished` tells whether the model has had all the training that the config asks for.
+        """
+        paths = [self.model, self.checkpoints.folder, *self._records]
+        outputs = Outputs(
+            "train", paths, recognize=lambda _: bool(self._read_inputs()), recorded=False
+        )
+        with lock(
+            self.model, f"Another training is running in {self.folder}.", self.folder / ".lock"
+        ):
+            outputs.check()
+            if self.has_results:
+                self._check_is_the_same(config, inputs, is_finished)
+            try:
+                yield
+            finally:
+                # A log tells why it failed, and a cache took long. Without them nothing is of use.
+                if not (self.has_results or self.log.exists() or self.frozen.exists()):
+                    for path in paths:
+                        remove(path)
+
+    def _read_inputs(self) -> dict[str, Any]:
         try:
-            yield
-        except BaseException:
-            if not self.has_results:
-                for path in (self.checkpoints.folder, *self._records):
-                    remove(path)
-            raise
+            found = json.loads(self._inputs.read_bytes())
+        except (FileNotFoundError, ValueError):
+            return {}
+        return found if isinstance(found, dict) and "format" in found else {}
+
+    def recorded_setting(self, key: str) -> Any:
+        """Of the training that the folder holds, if it has results."""
+        is_known = self.has_results and self._config.is_file() and self._read_inputs()
+        return flatten(read_yaml(self._config)[0]).get(key) if is_known else None
 
     def record(self, config: Settings, inputs: dict[str, str]) -> None:
         """Note what is about to be trained."""
         update_text(self._inputs, json.dumps({"format": FORMAT, **inputs}, indent=2) + "\n")
         update_text(self._config, yaml.safe_dump(config.model_dump(mode="json"), sort_keys=False))
 
-    def _check(self, config: Settings, inputs: dict[str, str]) -> None:
-        taken = [p for p in (self.model, self.checkpoints.folder, *self._records) if p.exists()]
-        if not taken:
-            return
-        try:
-            old_inputs = json.loads(self._inputs.read_bytes())
-            version = old_inputs["format"]
-        except (FileNotFoundError, ValueError, LookupError, TypeError):
-            raise UserError(
-                f"{taken[0]} is of unknown origin, and training would overwrite it. "
-                "Move it away, or give another folder."
-            ) from None
-        if not self.has_results:
-            return
-        check_format(self._inputs, version, FORMAT)
-        old, new = _flat(load_settings(type(config), self._config)), _flat(config)
-        # Without a checkpoint the model is final, so not even its limits can change.
-        free = _FREE_KEYS if self.checkpoints.last.exists() else ("recipe.", *PLACEMENT_KEYS)
-        changes = [
-            f"{key} was {old[key]} and is now {value}"
-            for key, value in new.items()
-            if old.get(key, value) != value and not key.startswith(free)
-        ]
+    def changes(self, config: Settings, inputs: dict[str, str]) -> dict[str, str]:
+        """By key or option, how a training differs from the one on record."""
+        old_inputs = self._read_inputs()
+        old = _flat(load_settings(type(config), self._config)) if self._config.exists() else {}
+        changes = {
+            key: f"{key} was {old[key]} and is now {value}"
+            for key, value in _flat(config).items()
+            if old.get(key, value) != value
+        }
         names = sorted((inputs.keys() | old_inputs.keys()) - {"format"})
-        changes += [f"{name} differs" for name in names if old_inputs.get(name) != inputs.get(name)]
+        return changes | {x: f"{x} differs" for x in names if old_inputs.get(x) != inputs.get(x)}
+
+    def _check_is_the_same(
+        self, config: Settings, inputs: dict[str, str], is_finished: Callable[[], bool]
+    ) -> None:
+        check_format(self._inputs, self._read_inputs()["format"], FORMAT)
+        if not self._config.exists():
+            raise UserError(f"{self._config} is missing. Restore it, or give another folder.")
+        free = _FREE_KEYS
+        if self.is_final:  # Without a checkpoint, no limit can make it train on.
+            free = ("recipe.", *PLACEMENT_KEYS, *["training.max_minutes"] * is_finished())
+        changes = [
+            how for key, how in self.changes(config, inputs).items() if not key.startswith(free)
+        ]
         if changes:
             raise UserError(
                 f"{self.folder} holds another training: {'; '.join(changes)}. To resume it, undo "

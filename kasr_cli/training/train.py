@@ -11,9 +11,10 @@ import torch
 from kasr_cli.audio.augmenter import Augmenter
 from kasr_cli.console import log, some_of
 from kasr_cli.corpora.manifest import Row
+from kasr_cli.corpora.staleness import check_is_fresh
 from kasr_cli.errors import UserError
-from kasr_cli.files import remove, write_text
-from kasr_cli.lang.folder import load_units
+from kasr_cli.files import content_hash, remove, write_text
+from kasr_cli.lang.folder import TOKENS, load_units
 from kasr_cli.lang.kinds import Topology, UnitKind
 from kasr_cli.models.description import WEIGHTS, TrainingSummary, read_description
 from kasr_cli.models.device import choose_dtype
@@ -23,7 +24,7 @@ from kasr_cli.models.libraries import check_loss_library
 from kasr_cli.models.model import SpeechModel
 from kasr_cli.models.whisper import WhisperFrontend
 from kasr_cli.seeds import seed_of
-from kasr_cli.stamps import content_hash, digest
+from kasr_cli.stamps import digest
 from kasr_cli.training.config import Config
 from kasr_cli.training.dev import AlignedDevSet, DevSet
 from kasr_cli.training.examples import read_examples, with_unknown_units
@@ -34,6 +35,9 @@ from kasr_cli.training.speech import SpeechCourse
 from kasr_cli.training.starting import load_whisper, start_from
 from kasr_cli.training.statistics import feature_statistics, frames_by_unit
 from kasr_cli.training.team import Team, join_team
+
+# What the frozen layers' output depends on.
+_CACHE_KEYS = ("--train", "--init", "model.pretrained.")
 
 
 def train(
@@ -46,11 +50,13 @@ def train(
 ) -> None:
     experiment = Experiment(folder)
     with join_team(config.training.device) as team, ExitStack() as held:
+        config = _with_recorded_limit(config, experiment, team)
         with team.failing_as_one():
+            check_is_fresh(*manifests, dev_manifest, lang / TOKENS)
             training = _Training(config, experiment, manifests, dev_manifest, lang, init, team)
             has_steps = False
             if team.leads:
-                held.enter_context(experiment.claim(config, training.inputs))
+                held.enter_context(experiment.claim(config, training.inputs, training.is_finished))
                 has_steps = not experiment.is_final and training.set_up()
         identity = digest([config, training.inputs]).encode()
         if leaders := team.from_leader(identity if has_steps else b""):
@@ -62,6 +68,17 @@ def train(
             training.trainer.run()
         if team.leads:
             training.finish()
+
+
+def _with_recorded_limit(config: Config, experiment: Experiment, team: Team) -> Config:
+    """An experiment keeps the longest utterance that it began with: 0.1.0's default was 40 s."""
+    key = "max_utterance_seconds"
+    with team.failing_as_one():
+        recorded = experiment.recorded_setting(f"training.{key}") if team.leads else None
+    (limit,) = team.highest(float(recorded or 0))
+    if not limit or key in config.training.model_fields_set:
+        return config
+    return config.model_copy(update={"training": config.training.model_copy(update={key: limit})})
 
 
 class _Training:
@@ -98,6 +115,11 @@ class _Training:
             read_description(init)
             self.inputs["--init"] = str(content_hash(init / WEIGHTS))
 
+    def is_finished(self) -> bool:
+        return (
+            read_description(self._experiment.model).trained.epochs >= self._config.training.epochs
+        )
+
     def set_up(self) -> bool:
         """Make the model and its trainer, and tell whether any step is left to take."""
         config, experiment, team = self._config, self._experiment, self._team
@@ -116,7 +138,8 @@ class _Training:
                 raise UserError(f"{cache.path} must be on a disk that all the machines share.")
             return True
         if not self.trainer.progress.step:
-            remove(experiment.frozen)  # A run that was killed may have left another's.
+            if any(key.startswith(_CACHE_KEYS) for key in experiment.changes(config, self.inputs)):
+                remove(experiment.frozen)  # It is left from another training.
             self._initialize()
         if self.trainer.finished:
             return False

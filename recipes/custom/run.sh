@@ -12,12 +12,13 @@ corpus=                   # a CSV, TSV or JSON Lines file, or a folder
 audio_column=             # the list's column of audio paths, if its name is unusual
 text_column=              # the same for the texts
 speaker_column=           # the same for the speakers
+side=spelling             # of (spelling)/(pronunciation), if the texts have such pairs
 
 start_recipe "$@"
 
 if run_stage 1 "prepare"; then
   [[ -n $corpus ]] || die "give --corpus FILE or --corpus DIR."
-  prepare_corpus custom "$corpus" ${audio_column:+--audio-column "$audio_column"} \
+  prepare_corpus custom "$corpus" --side "$side" ${audio_column:+--audio-column "$audio_column"} \
     ${text_column:+--text-column "$text_column"} ${speaker_column:+--speaker-column "$speaker_column"}
 fi
 

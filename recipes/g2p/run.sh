@@ -80,6 +80,7 @@ learn() {
 # Trains these, $jobs at a time. After a failure it starts no more.
 learn_all() {
   local model job running=() failed=0
+  pass_on_signals
   for model; do
     if ((${#running[@]} == jobs)); then
       wait "${running[0]}" || failed=1
@@ -102,7 +103,9 @@ score_row() {
     parameters=$((parameters + $(kasr info "$folder" --get parameters)))
     models+=(--model "$folder")
   done
-  rates=$(kasr g2p score "$scored" "${models[@]}")
+  kasr g2p score "$scored" "${models[@]}" >"$exp/.rates"
+  rates=$(<"$exp/.rates")
+  rm "$exp/.rates"
   echo "| $1 | $parameters | $(awk '{ printf "%.2f | ", $2 }' <<<"$rates")" | sed 's/ $//'
 }
 
@@ -146,6 +149,7 @@ if run_stage 5 "score"; then
       [[ ! -d $exp/$model/model ]] || score_row "$model" "$exp/$model/model"
     done
     [[ ! -d $exp/export ]] || score_row export "$exp/export"
-  } | tee "$exp/.scores.draft"
+  } >"$exp/.scores.draft"
   mv "$exp/.scores.draft" "$exp/scores.md"
+  cat "$exp/scores.md"
 fi

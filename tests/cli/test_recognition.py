@@ -94,8 +94,9 @@ def test_an_output_never_takes_the_place_of_a_model_or_a_corpus(kasr, small, mod
     corpus = kaldi_folder(tmp_path / "corpus", {"a": "가"})
     write(tmp_path / "kaldi_lang/words.txt", "<eps> 0\n")
     before = snapshot(tmp_path)
-    for hyp in (copy / "tokens.txt", corpus / "text", corpus / "a.wav", small.cuts):
+    for hyp in (copy / "tokens.txt", corpus / "a.wav", small.cuts):
         assert "input" in kasr.refuses("decode", copy, small.cuts, hyp)
+    assert "would be lost" in kasr.refuses("decode", copy, small.cuts, corpus / "text")
     for lang in (copy, tmp_path / "kaldi_lang"):
         assert "did not make" in kasr.refuses("lexicon", small.cuts, lang, "--units", "syllable")
     assert snapshot(tmp_path) == before

@@ -159,3 +159,46 @@ def test_a_line_or_a_file_past_the_limits_is_refused(kasr, score, tmp_path):
     assert "hyp:2: this line is over" in score("a 가", "\na " + "x" * 10**6, how=kasr.refuses)
     os.truncate(tmp_path / "hyp", 3 * 10**9)
     assert "2 GB" in kasr.refuses("score", tmp_path / "ref", tmp_path / "hyp")
+
+
+@pytest.mark.parametrize(
+    "reference",
+    [
+        "a 불 b/ 꺼 줘 [noise]\nb n/ (문)/(문) 열어",
+        "a <unk> 불 꺼 줘 (웃음)\nb {laughing} 문 (()) 열어",
+        "x/a.pcm :: 불 꺼+ 줘 l/\nx/b.pcm :: 문 열어",
+        "a|불 꺼 줘\nb|문 열어",
+        "id\ttext\tspeaker\na\t불 꺼 줘\tspk1\nb\t문 열어\tspk2",
+    ],
+)
+def test_marks_and_other_columns_are_no_errors(score, reference):
+    cer = json.loads(score(reference, "a 불 꺼 줘\nb 문 열어", "--json").out)["cer"]
+    assert (cer["errors"], cer["total"]) == (0, 6)
+
+
+def test_the_side_of_a_pair(score):
+    for side, said in [("spelling", "3시"), ("pronunciation", "세 시")]:
+        report = score("a (3시)/(세 시)", f"a {said}", "--json", "--side", side).out
+        assert json.loads(report)["cer"]["errors"] == 0
+
+
+def test_a_third_column_is_named_on_either_side(kasr, score):
+    files = ["a\t불 꺼 줘\tspk1\nb\t문 열어\tspk2", "a 불 꺼 줘\nb 문 열어"]
+    assert "ref:1: this line has a third column" in score(*files, how=kasr.refuses)
+    assert "hyp:1: this line has a third column" in score(*files[::-1], how=kasr.refuses)
+
+
+def test_lines_without_ids(kasr, score):
+    files = "오늘 날씨가 좋다\n내일 비가 온다\n", "오늘 날씨가 좋네\n내일 비가 온다\n"
+    for pair in (files, ["3시에 와\nKTX 타고"] * 2, ["네 좋아\n네 싫어"] * 2, ["turn it off"] * 2):
+        assert "--no-ids" in score(*pair, how=kasr.refuses)
+    cer = json.loads(score(*files, "--no-ids", "--json").out)["cer"]
+    assert (cer["errors"], cer["total"]) == (1, 13)
+    blank = json.loads(score("가\n나\n다\n\n", "\n나\n\n", "--no-ids", "--json").out)["cer"]
+    assert (blank["errors"], blank["total"]) == (2, 3)
+    assert "has 1 lines" in score(files[0], "오늘\n", "--no-ids", how=kasr.refuses)
+
+
+def test_ids_that_are_words_pass_where_something_shows_that_they_are_ids(score):
+    for files in (["첫째\t가\n둘째\t나"] * 2, ["첫째 가\n둘째 나", "둘째 나\n첫째 가"]):
+        assert json.loads(score(*files, "--json").out)["cer"]["total"] == 2

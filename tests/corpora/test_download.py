@@ -122,7 +122,7 @@ def test_a_wrong_address(kasr, site, command, tmp_path):
 
 def test_a_users_own_folder_is_not_replaced(kasr, command, tmp_path):
     own = write(tmp_path / "download/pansori/notes.txt", "mine")
-    assert "did not download it" in kasr.refuses(*command)
+    assert "go on to stage 1" in kasr.refuses(*command)
     assert own.exists()
 
 

@@ -39,11 +39,12 @@ def test_a_stage_killed_at_seeded_points_ends_as_an_unbroken_one(kasr, commands,
     whole = contents(out)
     for _ in range(4):
         shutil.rmtree(out)
-        for attempt in range(2):
+        # The second run may have less left to write than that, and finish.
+        for statuses in ([-signal.SIGKILL], [-signal.SIGKILL, 0]):
             process = start(
-                command, tmp_path / "log", partial(signal_at_write, chance.randint(1, 24))
+                command, tmp_path / "log", partial(signal_at_write, chance.randint(1, 36))
             )
-            assert status_of(process) == -signal.SIGKILL or attempt
+            assert status_of(process) in statuses
             for manifest in out.glob("*.jsonl.gz"):
                 assert manifest.read_bytes() == whole[manifest]
         kasr(*command)

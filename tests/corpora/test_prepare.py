@@ -109,16 +109,16 @@ def test_kaldi_segments(kasr, tmp_path):
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "cp949", "utf-16"])
 def test_tables_as_people_save_them(kasr, tmp_path, encoding):
-    folder = kaldi_folder(tmp_path / "train", {"첫째": "", "b": ""})
-    text = "첫째\t안녕  하세요 \r\n\r\n b ３시"
+    folder = kaldi_folder(tmp_path / "train", {"처음": "", "b": ""})
+    text = "처음\t안녕  하세요 \r\n\r\n b ３시"
     write(
         folder / "text",
         text if encoding == "cp949" else unicodedata.normalize("NFD", text),
         encoding,
     )
-    write(folder / "wav.scp", '첫째 .\\첫째.wav\r\nb "b.wav"\r\n', encoding)
+    write(folder / "wav.scp", '처음 .\\처음.wav\r\nb "b.wav"\r\n', encoding)
     kasr("prepare", "kaldi", folder, tmp_path / "out")
-    assert texts(load(tmp_path / "out", "train")) == {"첫째": "안녕 하세요", "b": "3시"}
+    assert texts(load(tmp_path / "out", "train")) == {"처음": "안녕 하세요", "b": "3시"}
 
 
 def test_other_rates_and_stereo_are_converted(kasr, tmp_path):
@@ -224,3 +224,15 @@ def test_unreadable_evaluation_audio_is_scored_as_deletions(kasr, model, tmp_pat
     assert reports[0] == reports[1]
     lost = [row for row in read_csv(tmp_path / "a.csv") if row["id"] in ("m5-000", "m5-002")]
     assert [row["character_errors"] == row["characters"] != "0" for row in lost] == [True, True]
+
+
+def test_kaldi_segments_with_a_channel(kasr, tmp_path):
+    sides = np.stack([hiss(2, 0), hiss(2, 1)], axis=1)
+    folder = kaldi_folder(tmp_path / "train", {"call": ""})
+    write_audio(folder / "call.wav", sides)
+    write(folder / "text", "a 가\nb 나\nc 다\nd 라\n")
+    write(folder / "segments", "a call 0 1 0\nb call 1 2 1\nc call 0 1 B\nd call 0 1 2\n")
+    assert "no channel 2" in kasr("prepare", "kaldi", folder, tmp_path, "--max-skipped=25").err
+    found = samples_of(tmp_path, "train")
+    for name, own in {"a": sides[:16000, 0], "b": sides[16000:, 1], "c": sides[:16000, 1]}.items():
+        np.testing.assert_allclose(found[name], own, atol=1e-4)

@@ -124,7 +124,7 @@ def test_a_wrong_file_is_refused(kasr, model, small, tmp_path, text, message):
 
 def test_a_long_held_out_sentence_is_found_in_a_paragraph():
     lines = ["안녕. 오늘은 날씨가 아주 좋습니다. 끝", "오늘은 날씨가 아주 좋다", "네 그렇습니다"]
-    assert sentences_of(lines, ["a-001 오늘은 날씨가 아주좋습니다", "그렇습니다"]) == lines[1:]
+    assert sentences_of([(lines, False)], ["오늘은 날씨가 아주좋습니다", "그렇습니다"]) == lines[1:]
 
 
 def test_another_tools_markers_do_not_make_it_a_model_of_words(tmp_path):
@@ -159,3 +159,18 @@ def test_held_out_sentences_never_enter(kasr, tmp_path):
     assert "no sentence" in kasr.refuses("lm", text, "--out", tmp_path / "x", "--dev", text)
     assert "needs --lang" in kasr.refuses("lm", text, "--out", tmp_path / "x", "--units=bpe")
     assert snapshot(tmp_path) == before
+
+
+SPACED = "\\data\\\nngram 1=3\n\n\\1-grams:\n-1\t</s>\n-1\t가\xa0나\t-0.5\n-2\t\u3000\n\n\\end\\\n"
+
+
+def test_a_word_may_hold_any_space_but_the_formats_own(tmp_path):
+    assert NgramModel(write(tmp_path / "lm", SPACED)).tokens == ["가\xa0나", "\u3000"]
+
+
+@pytest.mark.parametrize(
+    "header", ["ngram 1=x", "ngram 1=", "ngram 2=3", "ngram 1=" + "9" * 5000, "ngram 1=-3", ""]
+)
+def test_a_broken_header_is_refused(kasr, model, tmp_path, header):
+    lm = write(tmp_path / "lm", SPACED.replace("ngram 1=3", header))
+    assert "`ngram 1=COUNT`" in kasr.refuses("transcribe", model, "a.wav", "--lm", lm)

@@ -8,7 +8,8 @@ from kasr_cli.settings import load_settings
 from kasr_cli.text.tables import read_table
 from kasr_cli.training.config import Config
 from tests.corpora import trees
-from tests.helpers import ROOT, SMOKE, WITH_KASR, ksponspeech_tree, snapshot, write
+from tests.helpers import ROOT, SMOKE, WITH_KASR, kaldi_folder, ksponspeech_tree, snapshot, write
+from tests.processes import wait_until
 
 CONFIGS = sorted({*ROOT.glob("recipes/*/conf/*.yaml")} - {*ROOT.glob("recipes/g2p/conf/*")})
 
@@ -162,3 +163,34 @@ def test_the_smoke_splits_share_no_sentence_and_no_voice(table):
 
 def test_the_smoke_corpus_is_small():
     assert sum(size for _, size in snapshot(SMOKE).values()) <= 4_000_000
+
+
+def test_no_shipped_config_cuts_a_training_short():
+    for path in ROOT.glob("recipes/*/*/*.yaml"):
+        assert "max_minutes" not in path.read_text("utf-8")
+    assert {load_settings(Config, x).training.max_utterance_seconds for x in CONFIGS} == {120}
+
+
+def test_sigterm_reaches_the_training_and_corrected_text_stops_it(small, tmp_path):
+    for split in ("train", "dev"):
+        kaldi_folder(tmp_path / "corpus" / split, {f"{split}{n}": split[0] for n in range(3)})
+    script, log = ROOT / "recipes/smoke/run.sh", tmp_path / "log"
+    options = [
+        "--corpus=corpus",
+        "--work=work",
+        f"--config={small.config}",
+        "--set=recipe.copies=0",
+    ]
+    with log.open("w") as file:
+        command = [script, *options, "--set=training.epochs=100000"]
+        recipe = subprocess.Popen(command, cwd=tmp_path, env=WITH_KASR, stderr=file)
+    wait_until(lambda: "Epoch 1/" in log.read_text())
+    recipe.terminate()
+    assert recipe.wait(60) == 143
+    assert "Saved at step" in log.read_text()
+
+    write(tmp_path / "corpus/train/text", "train0 가\ntrain1 나\ntrain2 다\n")
+    assert run(script, *options, "--stop-stage=1", cwd=tmp_path).returncode == 0
+    stopped = run(script, *options, "--stage=4", "--exp=other", cwd=tmp_path)
+    assert stopped.returncode == 1
+    assert "--stage 2" in stopped.stderr

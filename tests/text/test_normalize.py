@@ -3,7 +3,7 @@ import unicodedata
 
 import pytest
 
-from kasr_cli.text.ksponspeech import Side, UnbalancedBrackets, clean_transcript
+from kasr_cli.text.marks import Side, UnbalancedBrackets, clean_ksponspeech
 from kasr_cli.text.normalize import normalize
 from tests.helpers import cases
 
@@ -39,14 +39,14 @@ def test_marks_of_numbers_and_units_stay(text):
 def test_normalising_twice_changes_nothing():
     chance = random.Random(0)
     for _ in range(20_000):
-        once = normalize("".join(chance.choices("가a10 .,-+/%'\"(?~:#\u11a8\u200b", k=7)))
+        once = normalize("".join(chance.choices("가a10 .,-+/%'\"()?~:#\u11a8\u200b", k=7)))
         assert normalize(once) == once
 
 
 @pytest.mark.parametrize(("raw", "spelling", "pronunciation"), cases("ksponspeech.tsv"))
 def test_ksponspeech_cases(raw, spelling, pronunciation):
-    assert clean_transcript(raw, Side.SPELLING) == spelling
-    assert clean_transcript(raw, Side.PRONUNCIATION) == pronunciation
+    assert clean_ksponspeech(raw, Side.SPELLING) == spelling
+    assert clean_ksponspeech(raw, Side.PRONUNCIATION) == pronunciation
 
 
 @pytest.mark.parametrize(
@@ -66,7 +66,7 @@ def test_ksponspeech_cases(raw, spelling, pronunciation):
     ],
 )
 def test_ksponspeech_marks_are_told_from_text(raw, spelling):
-    assert clean_transcript(raw) == spelling
+    assert clean_ksponspeech(raw) == spelling
 
 
 @pytest.mark.parametrize(
@@ -74,4 +74,31 @@ def test_ksponspeech_marks_are_told_from_text(raw, spelling):
 )
 def test_an_unbalanced_bracket_is_refused(raw):
     with pytest.raises(UnbalancedBrackets):
-        clean_transcript(raw)
+        clean_ksponspeech(raw)
+
+
+@pytest.mark.parametrize(("options", "raw", "clean"), cases("marks.tsv"))
+def test_marks_cases(kasr, options, raw, clean):
+    assert kasr("normalize", *options.split(), stdin=raw.encode()).out == f"{clean}\n"
+
+
+def test_no_bracket_quote_or_pair_joins_two_numbers():
+    chance = random.Random(0)
+    for _ in range(2000):
+        marks = "".join(chance.choices("()[]{}<>「」『』（）《》\"'“”", k=chance.randint(1, 3)))
+        assert normalize(f"1{marks}2") == "1 2"
+    assert clean_ksponspeech("1(2)/(이)(3)/(삼)4") == "1 2 3 4"
+    assert normalize("기온(-5도)") == "기온 -5도"
+
+
+def test_ids_can_be_kept(kasr):
+    lines = "spk_01-2 3시에, 와\nu2\n\n".encode()
+    assert (
+        kasr("normalize", "--read-aloud", "--keep-ids", stdin=lines).out
+        == "spk_01-2 세 시에 와\nu2\n\n"
+    )
+
+
+@pytest.mark.parametrize("text", ["30°", "3×4", "£5", "±2"])
+def test_signs_in_utf8_stay_as_typed(kasr, text):
+    assert kasr("normalize", stdin=f"{text}\n".encode()).out == f"{text}\n"

@@ -60,3 +60,25 @@ def test_a_config_as_people_type_it(tmp_path):
     config = load_settings(Config, write(tmp_path / "c.yaml", text, "cp949"), overrides)
     assert (config.training.learning_rate, config.training.max_minutes) == (1e-4, None)
     assert config.augment.audio.snr == (5, 15)
+
+
+BOMB = "a0: &a0 {x: 1}\n" + "".join(
+    f"a{n}: &a{n} {{<<: [{', '.join([f'*a{n - 1}'] * 9)}]}}\n" for n in range(1, 12)
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("model: &a {encoder: *a}", "an alias holds itself"),
+        ("training: {weights: &a [*a]}", "an alias holds itself"),
+        (BOMB, "over 50,000 values"),
+        (BOMB.replace("<<", "k"), "over 50,000 values"),
+        ("model: " + "[" * 3000 + "]" * 3000, "nested"),
+    ],
+    ids=["loop", "list", "merges", "aliases", "deep"],
+)
+def test_yaml_that_never_ends_is_refused(kasr, small, tmp_path, text, message):
+    assert message in kasr.refuses("info", write(tmp_path / "a.yaml", text))
+    inline = "model={" + text.strip().replace("\n", ", ") + "}"
+    assert "not a YAML value" in kasr.refuses("info", small.config, "--set", inline)

@@ -93,6 +93,19 @@ def test_only_the_top_learns_and_the_cache_changes_nothing(kasr, command, whispe
     assert max((a[name] - b[name]).abs().mean() for name in a) < 1e-4
 
 
+def test_an_early_failure_keeps_the_cache_for_the_same_cuts_and_layers(kasr, command, tmp_path):
+    wild = ["training.learning_rate=1e30", "training.batch_seconds=3"]
+    for changes, is_filled in [
+        ([], True),
+        ([], False),
+        (["model.pretrained.tuned_layers=2"], True),
+    ]:
+        outcome = kasr.attempt(*command(tmp_path, *wild, *changes))
+        assert "diverged" in outcome.err
+        assert ("Caching" in outcome.err) == is_filled
+        assert (tmp_path / "frozen.cache").exists()
+
+
 def test_the_model_and_its_export_need_no_source(kasr, command, whisper, small, tmp_path):
     source = shutil.copytree(whisper[1], tmp_path / "source")
     augment = "augment={tempo: 0.1, spec_augment: {frequency_masks: 1, time_masks_per_second: 1}}"

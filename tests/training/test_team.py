@@ -76,7 +76,7 @@ def test_a_mistake_ends_both_with_one_message(train_command, tmp_path, settings,
         line for line in (tmp_path / "log").read_text().splitlines() if "error" in line.lower()
     ]
     assert message in error
-    assert not (tmp_path / "exp").exists()
+    assert (tmp_path / "exp").exists() == (message == "diverged")  # with its log
 
 
 def test_gpus_starts_torchrun_which_resumes_one_processs_training(kasr, train_command, tmp_path):

@@ -134,7 +134,29 @@ def test_utterances_too_short_for_their_labels_are_named(kasr, train_command, tm
 def test_a_diverged_training_stops(kasr, train_command, tmp_path):
     settings = ["training.learning_rate=1e30", "training.batch_seconds=3"]
     assert "diverged" in kasr.refuses(*train_command(tmp_path / "exp", *settings))
-    assert not (tmp_path / "exp").exists()
+    assert "is skipped" in (tmp_path / "exp/train.log").read_text()
+    kasr(*train_command(tmp_path / "exp"))
+
+
+def test_the_longest_utterance_of_stage_1_is_trained_on(kasr, train_command, tmp_path):
+    folder = kaldi_folder(tmp_path / "train", {"long": "가", "short": "나"})
+    write_audio(folder / "long.wav", hiss(119))
+    kasr("prepare", "kaldi", folder, tmp_path)
+    kasr("features", tmp_path / "cuts_train.jsonl.gz", tmp_path / "f.jsonl")
+    kasr("augment", tmp_path / "f.jsonl", cuts := tmp_path / "a.jsonl", "--speed=0.9")
+    assert "4 utterances" in kasr(*train_command(tmp_path / "new", cuts=cuts)).err
+    # An experiment that began with a lower limit, which was 0.1.0's default, keeps it.
+    kasr(*train_command(tmp_path / "old", "training.max_utterance_seconds=40", cuts=cuts))
+    assert "Resuming" in kasr(*train_command(tmp_path / "old", "training.epochs=3", cuts=cuts)).err
+
+
+def test_a_time_limit_that_was_not_reached_may_go_from_a_final_model(kasr, train_command, tmp_path):
+    for minutes, status in [(99, 0), (1e-9, 1)]:
+        kasr(
+            *train_command(experiment := tmp_path / str(status), f"training.max_minutes={minutes}")
+        )
+        shutil.rmtree(experiment / "checkpoints")
+        assert kasr.attempt(*train_command(experiment)).status == status
 
 
 @pytest.mark.parametrize("workers", [0, 1])

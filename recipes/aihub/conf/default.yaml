@@ -1,1 +1,27 @@
-../../ksponspeech/conf/edge.yaml
+# A streaming CTC model of about 15M parameters.
+recipe:
+  units: syllable
+  copies: 1
+features: fbank
+model:
+  frontend: {normalization: global, subsampling: 4, channels: [16, 32]}
+  encoder:
+    width: 192 # EHU
+    layers: 14
+    heads: 4
+    positions: relative
+    kernel: 15
+    causal: true
+    lstm: {width: 512, residual: true} # DHU
+  streaming: {chunk_ms: [160, 320, 640], left_ms: 2560}
+training:
+  epochs: 30
+  batch_seconds: 600
+  optimizer: adamw
+  learning_rate: 0.0015
+  schedule: transformer
+  warmup_steps: 5000
+  average: 5
+augment:
+  silence: 0.2
+  spec_augment: {frequency_masks: 2, frequency_width: 20, time_masks_per_second: 0.5, time_width: 30}

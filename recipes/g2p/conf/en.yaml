@@ -6,7 +6,6 @@ teachers:
   conv: {width: 192, encoder_layers: 5, decoder_layers: 3, heads: 2, dropout: 0.15}
 training:
   epochs: 20
-  max_minutes: 44
   optimizer: muon
   learning_rate: 0.005
   weight_decay: 0.1

@@ -20,7 +20,6 @@ model:
     ctc_weight: 0.5
 training:
   epochs: 16
-  max_minutes: 29.5
   batch_seconds: 40
   optimizer: muon
   learning_rate: 0.005

@@ -14,7 +14,6 @@ model:
     lstm: {width: 128} # DHU
 training:
   epochs: 48
-  max_minutes: 44.5
   batch_seconds: 40
   optimizer: muon
   learning_rate: 0.005

@@ -10,7 +10,6 @@ model:
   encoder: {width: 192, layers: 2, macaron: false, expansion: 2, kernel: 9, lstm: {width: 128}}
 training:
   epochs: 4
-  max_minutes: 59
   batch_seconds: 40
   optimizer: muon
   learning_rate: 0.003

@@ -21,7 +21,6 @@ model:
   streaming: {chunk_ms: [160, 320, 640], left_ms: 2560}
 training:
   epochs: 16
-  max_minutes: 29.5
   batch_seconds: 40
   optimizer: muon
   learning_rate: 0.005

@@ -1,0 +1,161 @@
+"""A user's own corpus as lists: each row's audio, times and split."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from kasr_cli.corpora.listings import ListRow, read_listing
+from kasr_cli.corpora.places import Finder, as_id, ids_of, listed_path
+from kasr_cli.corpora.splitting import split_named, splits_of_folders, words_of
+from kasr_cli.corpora.utterance import Placed, Skipped, Utterance
+from kasr_cli.errors import UserError
+from kasr_cli.text.normalize import plain_forms
+from kasr_cli.text.sheets import is_in_milliseconds
+
+_CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d\d(?:[.,]\d+)?)")
+_TIME_WORD = re.compile(
+    r"(?:seg|segment|utt)?(?:start|begin|onset|offset|end|stop|finish)(?:time|s|ms|sec|frame|sample|pos|idx)?|.*(?:시작|종료|끝).*"
+)
+_TIME_NAME = re.compile(r"from|to|in|out|st|et|[tx]_?(?:0|1|2|min|max)", re.IGNORECASE)
+_FLAGS = {"0", "1", "true", "false", "yes", "no", "y", "n", "o", "x"}
+
+
+def _as_seconds(written: str) -> float | None:
+    if clock := _CLOCK.fullmatch(written):
+        return 3600 * int(clock[1] or 0) + 60 * int(clock[2]) + float(clock[3].replace(",", "."))
+    try:
+        return seconds if 0 <= (seconds := float(written)) < math.inf else None
+    except ValueError:
+        return None
+
+
+def _seconds(row: ListRow, role: str) -> float | None:
+    if not (written := plain_forms(row.cells.get(role, ""))):
+        return None
+    if (seconds := _as_seconds(written)) is None:
+        raise UserError(f"{row.place}: the {role} should be seconds, such as 1.25, not {written}.")
+    return seconds / 1000 if is_in_milliseconds(row.names[role]) and ":" not in written else seconds
+
+
+def _span(row: ListRow) -> tuple[float | None, float | None]:
+    """A duration alone only describes the file."""
+    start, end = _seconds(row, "start"), _seconds(row, "end")
+    if start is not None and end is None and (duration := _seconds(row, "duration")):
+        end = start + duration
+    if end is not None and end < (start or 0):
+        raise UserError(f"{row.place}: the end comes before the start.")
+    return start, end
+
+
+def _unread_columns(rows: Sequence[ListRow]) -> dict[str, set[str]]:
+    values = defaultdict(set)
+    for row in rows:
+        for name, value in row.unread.items():
+            if value:
+                values[name].add(value)
+    return values
+
+
+def _check_no_times_are_unread(path: Path, rows: Sequence[ListRow]) -> None:
+    if any(row.cells.keys() >= {"start", "end"} for row in rows):
+        return
+    if times := [
+        name
+        for name, values in _unread_columns(rows).items()
+        if (_TIME_NAME.fullmatch(name) or any(map(_TIME_WORD.fullmatch, words_of(name))))
+        and all(_as_seconds(value) is not None for value in values)
+    ]:
+        raise UserError(
+            f"{path}: kasr does not read {' and '.join(times)}, which may be times in the audio. "
+            "If so, name the columns start and end, and give seconds. If not, rename them."
+        )
+
+
+def _split_column(path: Path, rows: Sequence[ListRow]) -> str | None:
+    """Whatever its name, one that holds the names of splits."""
+    found = []
+    for name, values in _unread_columns(rows).items():
+        if split_named(name) and {value.lower() for value in values} <= _FLAGS:
+            raise UserError(f"{path}: replace {name} by a column split, with train, dev or test.")
+        named = {split_named(value) for value in values} if len(values) < 20 else set()
+        is_plain = not any(re.search(r"[/\\]|\S\s+\S+\s", value) for value in values)
+        if is_plain and (
+            len(named - {None}) > 1 or (len(rows) > len(values) and named & {"dev", "test"})
+        ):
+            found.append(name)
+    if len(found) > 1:
+        raise UserError(f"{path}: {' and '.join(found)} could each be the split. Name one split.")
+    return found[0] if found else None
+
+
+def _splits(path: Path, rows: Sequence[ListRow], own: str | None) -> Iterator[str]:
+    """By a column, or else by the list's own name, or else by the audio's folders."""
+    has_column = any("split" in row.cells for row in rows)
+    column = None if has_column or own else _split_column(path, rows)
+    if not (has_column or column or own):
+        folders = [listed_path(row.cells["audio"]).parent.parts for row in rows]
+        named = splits_of_folders(folders)
+        yield from named if "train" in named else ["train"] * len(rows)
+        return
+    for row in rows:
+        if not (written := row.unread.get(column, "") if column else row.cells.get("split", "")):
+            yield own or "train"
+        elif split := split_named(written):
+            yield split
+        else:
+            raise UserError(f"{row.place}: the split should be train, dev or test, not {written}.")
+
+
+def _check_shared_files_have_times(rows: Sequence[tuple[ListRow, Path | None]]) -> None:
+    by_file = defaultdict(list)
+    for row, audio in rows:
+        if audio:
+            by_file[audio].append(row)
+    for audio, own in by_file.items():
+        if len(own) > 1 and len(endless := [row for row in own if _span(row)[1] is None]) > 1:
+            unread = ", ".join(dict.fromkeys(name for row in endless for name in row.unread))
+            raise UserError(
+                f"{endless[1].place}: the list has the recording {audio.stem} {len(endless)} times "
+                f"without an end: {audio}. Keep one row for a file, or give each its "
+                "seconds in columns named start and end."
+                + (f" kasr does not read these columns: {unread}." if unread else "")
+            )
+
+
+def _audio_of(rows: Sequence[ListRow], root: Path) -> list[Path | None]:
+    def find(finder: Finder) -> list[Path | None]:
+        return [finder.find(x, row.place) if (x := row.cells["audio"]) else None for row in rows]
+
+    found = find(Finder(root, Path.cwd()))
+    if any(path and path.is_file() for path in found):
+        return found
+    # KSS and Common Voice keep the audio in one folder beside the list.
+    return find(Finder(root, *sorted(x for x in root.glob("[!.]*") if x.is_dir())))
+
+
+def read_lists(
+    root: Path, lists: Mapping[Path, str | None], columns: Mapping[str, str]
+) -> Iterator[Placed]:
+    """Each list comes with the split that its name gives, if any."""
+    found: list[tuple[str, ListRow, Path | None]] = []
+    for path, own in lists.items():
+        rows = list(read_listing(path, columns))
+        _check_no_times_are_unread(path, rows)
+        found += zip(_splits(path, rows, own), rows, _audio_of(rows, path.parent), strict=True)
+    _check_shared_files_have_times([(row, audio) for _, row, audio in found])
+    names = iter(ids_of((audio for *_, audio in found if audio), root))
+    for split, row, audio in found:
+        cells = row.cells
+        own, speaker = as_id(cells.get("id", "")), as_id(cells.get("speaker", "")) or None
+        if not audio:
+            name = own or as_id(row.place.removeprefix(f"{root}/"))
+            yield (
+                split,
+                Skipped(name, row.place, "the row names no audio", cells["text"] or None, speaker),
+            )
+            continue
+        recording, (start, end) = next(names), _span(row)
+        name = own or (recording if start is None else f"{recording}-{round(1000 * start):08}")
+        yield split, Utterance(name, audio, cells["text"], speaker, recording, start or 0, end)
