@@ -11,7 +11,7 @@ Experiment = Annotated[Path, Argument(metavar="EXP", help="The experiment's fold
 Train = Annotated[Path, Option("--train", metavar="TABLE", help="Words and their pronunciations.")]
 Dev = Annotated[Path, Option("--dev", metavar="TABLE", help="Words to score after each epoch.")]
 Threads = Annotated[
-    int | None, Option(min=1, max=256, metavar="N", help="CPU threads.  [default: all]")
+    int | None, Option(min=1, max=256, metavar="N", help="CPU threads.  [default: up to all]")
 ]
 
 

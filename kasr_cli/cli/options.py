@@ -23,7 +23,9 @@ Model = Annotated[
 Recordings = Annotated[list[Path], Argument(metavar="AUDIO...", help="Audio or video files.")]
 Threads = Annotated[
     int | None,
-    Option(min=1, max=256, metavar="N", help="CPU threads.  [default: all; for an export, 1]"),
+    Option(
+        min=1, max=256, metavar="N", help="CPU threads.  [default: up to all; for an export, 1]"
+    ),
 ]
 Jobs = Annotated[
     int | None, Option("--jobs", "-j", min=1, help="Processes.  [default: one a core]")

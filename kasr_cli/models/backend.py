@@ -128,6 +128,6 @@ class TorchNetwork(_OnDevice):
 
 
 def load_network(folder: Path, threads: int | None) -> tuple[TorchNetwork, Units]:
-    use_threads(threads)
     model, units = load_model(folder)
+    use_threads(threads, model.parameter_count)
     return TorchNetwork(model.to(choose_device())), units

@@ -1,10 +1,14 @@
 """Where a model runs, and in which precision it trains."""
 
+import os
+from functools import cache
 from typing import Literal
 
 import torch
 
 from kasr_cli.errors import UserError
+
+_SMALL_MODEL = 5_000_000  # parameters
 
 
 def choose_device(name: Literal["auto", "cpu", "cuda"] = "auto") -> torch.device:
@@ -29,6 +33,12 @@ def _has_native_bfloat16(device: torch.device) -> bool:
     return torch.cpu._is_avx512_bf16_supported()
 
 
-def use_threads(threads: int | None) -> None:
+_default_threads = cache(torch.get_num_threads)
+
+
+def use_threads(threads: int | None, parameters: int = 0) -> None:
+    """By default torch's choice. But a small model loses more in waking a second than it gains."""
+    if _default_threads() == 2 and not threads and "OMP_NUM_THREADS" not in os.environ:
+        threads = 1 if parameters < _SMALL_MODEL else 2
     if threads:
         torch.set_num_threads(threads)

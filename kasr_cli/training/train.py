@@ -17,7 +17,7 @@ from kasr_cli.files import content_hash, remove, write_text
 from kasr_cli.lang.folder import TOKENS, load_units
 from kasr_cli.lang.kinds import Topology, UnitKind
 from kasr_cli.models.description import WEIGHTS, TrainingSummary, read_description
-from kasr_cli.models.device import choose_dtype
+from kasr_cli.models.device import choose_dtype, use_threads
 from kasr_cli.models.folder import save_model
 from kasr_cli.models.hybrid import HybridHead
 from kasr_cli.models.libraries import check_loss_library
@@ -126,6 +126,7 @@ class _Training:
         examples, pretrained = self._examples, config.model.pretrained
         torch.manual_seed(seed_of(config.training.seed, "weights"))
         model = SpeechModel(config.model, config.features, len(self._units)).to(team.device)
+        use_threads(None, model.parameter_count)
         cache = None
         if pretrained and pretrained.cache:
             cache = FrozenCache(experiment.frozen, examples, pretrained.width)
