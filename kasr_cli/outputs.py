@@ -127,7 +127,7 @@ class Outputs:
         return is_alike and content_hash(path) in record.files.get(path.name, ())
 
     def _check_is_own(self, path: Path) -> None:
-        if path.is_dir() and not any(path.iterdir()):
+        if path.exists() and not (any(path.iterdir()) if path.is_dir() else path.stat().st_size):
             return
         if not path.exists() or self.overwrite or self._is_own(path):
             return

@@ -122,3 +122,10 @@ def test_the_lock_admits_one_at_a_time_though_its_file_comes_and_goes(tmp_path):
     for thread in threads:
         thread.join()
     assert most == [1] * 120
+
+
+def test_an_empty_file_may_go_and_notes_in_a_report_may_not(kasr, tmp_path):
+    command = ["score", TEXT, TEXT, "--csv", report := write(tmp_path / "a.csv", "")]
+    kasr(*command)
+    report.write_bytes(report.read_bytes() + b"my,notes")
+    assert "has changed" in kasr.refuses(*command)

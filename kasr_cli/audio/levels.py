@@ -20,12 +20,17 @@ _OPPOSED = -0.5  # a correlation
 def mix_down(channels: np.ndarray) -> np.ndarray:
     """The mean of [frames, channels]. One of opposite phase is turned over, or it would cancel."""
     if channels.shape[1] > 1:
-        products = channels.T @ channels
+        centred = channels - channels.sum(axis=0) / max(1, len(channels))
+        products = centred.T @ centred
         sizes = np.sqrt(products.diagonal())
         first = int((sizes >= sizes.max() / 2).argmax())
         if (opposed := products[first] < _OPPOSED * sizes[first] * sizes).any():
             channels = np.where(opposed, -channels, channels)
     return np.asarray(channels.mean(axis=1))
+
+
+def _without_offset(samples: np.ndarray) -> np.ndarray:
+    return np.asarray(samples - samples.sum() / max(1, len(samples)))
 
 
 def _frames_for_level(frames: int) -> int:
@@ -46,7 +51,8 @@ def gain_for(
     needed = _frames_for_level(length // _FRAME) if length else _MOST_FRAMES
     parts, loud = [np.zeros(0)], 0
     for block in blocks:
-        parts.append(np.abs(block[: len(block) // _FRAME * _FRAME]).reshape(-1, _FRAME).max(axis=1))
+        frames = _without_offset(block)[: len(block) // _FRAME * _FRAME].reshape(-1, _FRAME)
+        parts.append(np.abs(frames).max(axis=1))
         loud += int((parts[-1] >= quiet).sum())
         whole = whole or parts[-1].max(initial=0) > _OVERDRIVEN
         if loud >= needed and not whole:
@@ -62,7 +68,7 @@ def gain_for(
 
 
 def amplify(samples: np.ndarray, gain: float) -> np.ndarray:
-    return samples if gain == 1 else (samples * np.float32(gain)).clip(-1, 1)
+    return samples if gain == 1 else (_without_offset(samples) * np.float32(gain)).clip(-1, 1)
 
 
 def at_usual_level(samples: np.ndarray) -> np.ndarray:

@@ -65,8 +65,11 @@ def score(
         *(ref.with_name(x) for x in ("utt2spk", "utt2dur")),
         *(lang.glob("*") if lang else ()),
     ]
+    # People add notes to a spreadsheet, so only its record can tell that it is unchanged.
     reports = {
-        kind: Outputs("score", [path], inputs, overwrite, partial(is_report, kind), recorded=False)
+        kind: Outputs(
+            "score", [path], inputs, overwrite, partial(is_report, kind), recorded=kind == "csv"
+        )
         for kind, path in {"json": out, "html": html, "csv": csv}.items()
         if path
     }

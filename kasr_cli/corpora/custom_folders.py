@@ -15,8 +15,9 @@ from kasr_cli.files import files_under, numbered_lines, readable_name
 
 # Folders that only say what kind of file they hold.
 _KIND = re.compile(
-    r"[\d._-]*(?:(?:wav|wave|audio|sound|speech|clip|flac|mp3|m4a|pcm|txt|text|transcript|trans"
-    r"|transcription|script|label)s?|(?:음성|오디오|원천|전사|대본|텍스트|라벨|라벨링)_?(?:데이터|파일)?)",
+    r"(?:(?:wav|wave|audio|sound|speech|clip|flac|mp3|m4a|pcm|txt|text|transcript|trans"
+    r"|transcription|script|label)s?"
+    r"|[\d._-]*(?:음성|오디오|원천|전사|대본|텍스트|라벨|라벨링)_?(?:데이터|파일)?)",
     re.IGNORECASE,
 )
 _DOCUMENTS = (
@@ -37,10 +38,22 @@ def _folders(path: Path, root: Path) -> _Key:
     return tuple(name for name in names if not _KIND.fullmatch(name))
 
 
+def _sibling_key(path: Path, root: Path) -> tuple[_Key, str]:
+    """Also the same for train_wav and train_txt."""
+    parts = (re.split("[_-]", name) for name in _folders(path, root))
+    return tuple(x for words in parts for x in words if not _KIND.fullmatch(x)), _stem(path)
+
+
 def _pair(audio: Sequence[Path], texts: Sequence[Path], root: Path) -> dict[Path, Path]:
     """Beside the audio; else in a sibling folder; else anywhere, if the name is the only one."""
     pairs: dict[Path, Path] = {}
-    for key in (lambda x: (x.parent, _stem(x)), lambda x: (_folders(x, root), _stem(x)), _stem):
+    # A folder that has both kinds of file has its own pairs, so nothing from afar may join it.
+    mixed = {path.parent for path in audio} & {path.parent for path in texts}
+    for key in (
+        lambda x: (x.parent, _stem(x)),
+        lambda x: _sibling_key(x, root),
+        lambda x: x if x.parent in mixed else _stem(x),
+    ):
         taken, sources = set(pairs.values()), Counter(map(key, audio))
         free = [path for path in texts if path not in taken]
         counts, by_key = Counter(map(key, texts)), {key(path): path for path in free}
@@ -79,15 +92,17 @@ def read_folder(root: Path) -> Iterator[Placed]:
 
     paths = [*audio, *lost]
     above = [_folders(path, root) for path in paths]
-    top = shared_levels(above)
+    top, splits = shared_levels(above), splits_of_folders(above)
     others = [
-        [x for at, x in enumerate(parts) if not (is_split_word(x) if at < top else split_named(x))]
-        for parts in above
+        [
+            x
+            for at, x in enumerate(parts)
+            if not (is_split_word(x) or (at >= top and split_named(x) == split))
+        ]
+        for parts, split in zip(above, splits, strict=True)
     ]
     shared, is_lost = shared_levels(others), set(lost).__contains__
-    for name, path, split, own in zip(
-        ids_of(paths, root), paths, splits_of_folders(above), others, strict=True
-    ):
+    for name, path, split, own in zip(ids_of(paths, root), paths, splits, others, strict=True):
         speaker = own[shared] if own[shared:] else None
         if not (transcript := path if is_lost(path) else pairs.get(path)):
             yield split, Skipped(name, str(path), "it has no transcript")

@@ -6,19 +6,24 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from kasr_cli.corpora.listings import ListRow, read_listing
+from kasr_cli.console import log
+from kasr_cli.corpora.listings import UNNAMED, ListRow, read_listing
 from kasr_cli.corpora.places import Finder, as_id, ids_of, listed_path
-from kasr_cli.corpora.splitting import split_named, splits_of_folders, words_of
+from kasr_cli.corpora.splitting import split_named, splits_of_folders
 from kasr_cli.corpora.utterance import Placed, Skipped, Utterance
 from kasr_cli.errors import UserError
 from kasr_cli.text.normalize import plain_forms
-from kasr_cli.text.sheets import is_in_milliseconds
+from kasr_cli.text.sheets import is_in_milliseconds, plain_name
 
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d\d(?:[.,]\d+)?)")
-_TIME_WORD = re.compile(
-    r"(?:seg|segment|utt)?(?:start|begin|onset|offset|end|stop|finish)(?:time|s|ms|sec|frame|sample|pos|idx)?|.*(?:시작|종료|끝).*"
+# Names of times that kasr does not read, since their unit or their meaning is in doubt.
+_TIME_NAME = re.compile(
+    r"(?:t|time|seg|segment|utt|speech|audio|clip|frame|sample)?"
+    r"(?:start|begin|beg|onset|offset|end|stop|finish)"
+    r"(?:t|time|timestamp|at|s|ms|cs|us|secs?|min|frames?|samples?|pos|idx|index|point)*"
+    r"|from|to|in|out|st|et|[tx](?:0|1|2|min|max)|.*(?:시작|종료|끝).*"
 )
-_TIME_NAME = re.compile(r"from|to|in|out|st|et|[tx]_?(?:0|1|2|min|max)", re.IGNORECASE)
+_SPLIT_COLUMNS = {"subset", "set", "dataset", "partition", "part", "usage", "구분", "용도", "분할"}
 _FLAGS = {"0", "1", "true", "false", "yes", "no", "y", "n", "o", "x"}
 
 
@@ -61,12 +66,18 @@ def _unread_columns(rows: Sequence[ListRow]) -> dict[str, set[str]]:
 def _check_no_times_are_unread(path: Path, rows: Sequence[ListRow]) -> None:
     if any(row.cells.keys() >= {"start", "end"} for row in rows):
         return
-    if times := [
-        name
+    numbers = {
+        name: values
         for name, values in _unread_columns(rows).items()
-        if (_TIME_NAME.fullmatch(name) or any(map(_TIME_WORD.fullmatch, words_of(name))))
-        and all(_as_seconds(value) is not None for value in values)
-    ]:
+        if all(_as_seconds(value) is not None for value in values)
+    }
+    times = [name for name in numbers if _TIME_NAME.fullmatch(plain_name(name))]
+    fractions = [name for name, values in numbers.items() if not all(map(str.isdecimal, values))]
+    if rows and "start" in rows[0].cells and "duration" not in rows[0].cells:
+        times = times or fractions
+    elif len(fractions) > 1 and all(name.startswith(UNNAMED) for name in fractions):
+        times = fractions
+    if times:
         raise UserError(
             f"{path}: kasr does not read {' and '.join(times)}, which may be times in the audio. "
             "If so, name the columns start and end, and give seconds. If not, rename them."
@@ -79,14 +90,15 @@ def _split_column(path: Path, rows: Sequence[ListRow]) -> str | None:
     for name, values in _unread_columns(rows).items():
         if split_named(name) and {value.lower() for value in values} <= _FLAGS:
             raise UserError(f"{path}: replace {name} by a column split, with train, dev or test.")
-        named = {split_named(value) for value in values} if len(values) < 20 else set()
-        is_plain = not any(re.search(r"[/\\]|\S\s+\S+\s", value) for value in values)
-        if is_plain and (
-            len(named - {None}) > 1 or (len(rows) > len(values) and named & {"dev", "test"})
-        ):
+        # Not paths or sentences, which may hold such a word too.
+        is_few = len(values) < 20 and not any(re.search(r"[/\\]|\s\S+\s", x) for x in values)
+        named = set(map(split_named, values)) if is_few else set()
+        if named & {"dev", "test"} and ("train" in named or plain_name(name) in _SPLIT_COLUMNS):
             found.append(name)
     if len(found) > 1:
         raise UserError(f"{path}: {' and '.join(found)} could each be the split. Name one split.")
+    if found:
+        log.info("%s: the column %s gives the splits.", path, found[0])
     return found[0] if found else None
 
 
@@ -105,7 +117,9 @@ def _splits(path: Path, rows: Sequence[ListRow], own: str | None) -> Iterator[st
         elif split := split_named(written):
             yield split
         else:
-            raise UserError(f"{row.place}: the split should be train, dev or test, not {written}.")
+            raise UserError(
+                f"{row.place}: the {column or 'split'} should be train, dev or test, not {written}."
+            )
 
 
 def _check_shared_files_have_times(rows: Sequence[tuple[ListRow, Path | None]]) -> None:

@@ -13,6 +13,7 @@ from kasr_cli.text import sheets
 from kasr_cli.text.tables import is_ksponspeech_script
 
 LIST_ENDINGS = (".csv", ".tsv", ".jsonl", ".ndjson")
+UNNAMED = "column "  # and its number
 _REQUIRED = ("audio", "text")
 _OPTIONAL = ("id", "speaker", "split", *sheets.TIME_ROLES)
 
@@ -80,7 +81,7 @@ def _columns_by_content(path: Path, lines: Sequence[str]) -> sheets.Header | Non
                 f"{path} has no header, and it is unclear which column has the text. Add a first "
                 f"line that names them audio and text, and quote any text that holds {separator!r}."
             )
-        names = [f"column {at + 1}" for at in range(max(map(len, rows)))]
+        names = [f"{UNNAMED}{at + 1}" for at in range(max(map(len, rows)))]
         columns = {"audio": is_audio.index(True), "text": is_audio.index(False)}
         return sheets.Header(names, columns, separator, 0)
     return None

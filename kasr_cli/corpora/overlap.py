@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 from kasr_cli.console import log, some_of
@@ -9,6 +10,7 @@ from kasr_cli.corpora.splitting import is_held_out
 from kasr_cli.corpora.utterance import Skipped, Splits, Utterance
 from kasr_cli.errors import UserError
 from kasr_cli.files import content_hash, file_identity, readable_name
+from kasr_cli.stamps import file_version
 from kasr_cli.text.normalize import normalize
 
 # The ends of neighbouring segments often overlap a little.
@@ -57,19 +59,22 @@ def check_no_audio_is_shared(splits: Splits) -> None:
 
 def without_copies(splits: Splits) -> Splits:
     """Train skips a copy of a held-out file: the same bytes, with the same transcript."""
-    held = defaultdict(list)
+
+    def outline(one: Utterance) -> object:
+        version = file_version(one.audio) if isinstance(one.audio, Path) else None
+        return version and (one.text, one.start, one.end, one.channel, version[1])
+
+    # Only files that agree in all else are read, and each of them once.
+    hash_of, held, copies = cache(content_hash), defaultdict(list), {}
     for split, one in _utterances(splits, held_out=True):
-        if isinstance(one.audio, Path) and one.audio.is_file():
-            held[one.text, one.start, one.end, one.audio.stat().st_size].append((split, one))
-    texts, copies = {key[0] for key in held}, {}
+        held[outline(one)].append((split, one))
+    texts = {one.text for _, one in _utterances(splits, held_out=True)}
+    by_hash = cache(lambda key: {hash_of(x.audio): (split, x) for split, x in held[key]})
     for _, one in _utterances(splits, held_out=False):
-        if one.text in texts and isinstance(one.audio, Path) and one.audio.is_file():
-            for split, other in held.get(
-                (one.text, one.start, one.end, one.audio.stat().st_size), ()
-            ):
-                if content_hash(one.audio) == content_hash(Path(other.audio)):
-                    reason = f"it is a copy of {other.id}, which is in {split}"
-                    copies[one] = Skipped(one.id, str(one.audio), reason, expected=True)
+        key = outline(one) if one.text in texts else None
+        if key and key in held and (found := by_hash(key).get(hash_of(one.audio))):
+            reason = f"it is a copy of {found[1].id}, which is in {found[0]}"
+            copies[one] = Skipped(one.id, str(one.audio), reason, expected=True)
     if copies and 2 * len(copies) >= sum(1 for _ in _utterances(splits, held_out=False)):
         # Little would be left. Scoring on the training set is a usual check that a model learns.
         log.warning(

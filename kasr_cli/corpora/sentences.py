@@ -4,8 +4,10 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import chain, takewhile
 from pathlib import Path
 
+from kasr_cli.audio.loading import AUDIO_ENDINGS
 from kasr_cli.corpora.manifest import is_manifest, read_manifest, transcripts
 from kasr_cli.errors import UserError
 from kasr_cli.files import filled_lines, read_lines
@@ -16,6 +18,8 @@ from kasr_cli.text.tables import is_ksponspeech_script
 
 # u1, spk_001, 녹음01, 0007 or a.wav, but not 3시에 or KTX.
 _ID = re.compile(r"\S*(?:_\S*|\d|\.[a-z]\w{2,3})|[!-~]*\d[!-~]*")
+_SAMPLE, _MOST_TITLES = 100, 19  # lines
+_ACRONYM = re.compile(r"[A-Z]*\d{1,2}[A-Z]*")  # KBS1, 5G
 _PROSE = re.compile(r"[A-Za-z]+[,;] |\d+,\d{3}")  # OK, 좋아 and 1,000원
 _ID_AT_THE_END = re.compile(r"\s\([^\s()]*[\d_][^\s()]*\)$")  # as sclite has it
 
@@ -49,10 +53,9 @@ def _texts(path: Path, every_form: bool) -> Iterator[str]:
         return (cells["text"] for _, cells in records)
     sheets.check_is_no_header(path, lines, ["id", "text"])
     filled = [line for _, line in filled_lines(lines)]
-    separator = sheets.separator_after_keys(filled)
-    if separator and (is_sheet or separator in "\t|" or not _PROSE.match(filled[0])):
-        return _cell_texts(filled, separator, every_form)
-    return _line_texts(path, filled, every_form, is_sheet)
+    found = _list_without_header(filled, is_sheet)
+    texts = _cell_texts(*found) if found else _line_texts(path, filled)
+    return chain(texts, _other_forms(filled, is_sheet)) if every_form else texts
 
 
 def _is_json_list(path: Path) -> bool:
@@ -80,37 +83,71 @@ def _header(path: Path, lines: Sequence[str], is_sheet: bool) -> sheets.Header |
         return sheets.find_header(path, lines, ["text"])
     # In plain text, a line of the one word 내용 is no header.
     headers = (sheets.find_header(path, lines, [key, "text"]) for key in ("id", "audio", "speaker"))
-    return next(filter(None, headers), None)
+    sample = [line for line in lines[:_SAMPLE] if line.strip()]
+    fitting = (
+        x for x in headers if x and 2 * sum(x.separator in line for line in sample) > len(sample)
+    )
+    return next(fitting, None)
 
 
-def _cell_texts(lines: Sequence[str], separator: str, every_form: bool) -> Iterator[str]:
-    rows = [sheets.cells_of(line, separator) for line in lines]
+def _list_without_header(
+    lines: Sequence[str], is_sheet: bool
+) -> tuple[list[list[str]], str] | None:
+    """Its rows, with the id or path first, and their separator. Titles may precede them."""
+    for separator in sheets.SEPARATORS:
+        sample = [sheets.cells_of(line, separator) for line in lines[:_SAMPLE]]
+        for at in (0, -1):
+            is_row = [len(row) > 1 and sheets.is_key(row[at]) for row in sample]
+            titles = is_row.index(True) if any(is_row) else len(sample)
+            is_list = titles <= _MOST_TITLES and sum(is_row) > 0.7 * len(is_row[titles:]) > 0
+            if is_list and not is_sheet:  # Then prose must not pass for one.
+                row, is_prose = sample[titles], separator in ",;" and _PROSE.match(lines[titles])
+                is_path = row[at].strip().lower().endswith(AUDIO_ENDINGS)
+                is_list = is_path or not (at or is_prose or 2 * titles >= len(sample))
+            if is_list:
+                rows = (sheets.cells_of(line, separator) for line in lines[titles:])
+                return [
+                    [row[at], *row[:-1]] if at else row for row in rows if len(row) > 1
+                ], separator
+    return None
+
+
+def _cell_texts(rows: Sequence[Sequence[str]], separator: str) -> Iterator[str]:
     at = sheets.text_column(rows)
     for row in rows:
         # A comma in a text that has no quotes makes more cells of it.
         more = [cell for cell in row[at + 1 :] if separator in ",;" and sheets.has_hangul(cell)]
         yield " ".join([*row[at : at + 1], *more])
-        if every_form:
-            yield from [" ".join(row), *filter(sheets.has_hangul, row[1:])]
 
 
-def _line_texts(
-    path: Path, lines: Sequence[str], every_form: bool, is_sheet: bool
-) -> Iterator[str]:
-    pairs = [[*line.split(maxsplit=1), ""][:2] for line in lines]
-    firsts = {first for first, _ in pairs}
+def _begin_with_ids(path: Path, firsts: Sequence[str]) -> bool:
     is_kaldi = path.name == "text" or path.name.endswith(".trans.txt")
-    has_ids = len(firsts) == len(pairs) and (
-        (all(map(_ID.fullmatch, firsts)) and (len(lines) > 1 or not "".join(firsts).isdecimal()))
-        or (is_kaldi and (path.with_name("wav.scp").exists() or all(map(str.isascii, firsts))))
-    )
-    ends_with_ids = all(map(_ID_AT_THE_END.search, lines))
-    for line, (first, rest) in zip(lines, pairs, strict=True):
-        yield rest if has_ids else _ID_AT_THE_END.sub("", line) if ends_with_ids else line
-        if every_form:
-            yield line
-            if _ID.fullmatch(first) or (first.isascii() and rest[:1] > "~" and first.islower()):
-                yield rest
-            for separator in "\t|" + ",;" * is_sheet:
-                if separator in line:
-                    yield from [line.partition(separator)[2], *sheets.cells_of(line, separator)]
+    if is_kaldi and (path.with_name("wav.scp").exists() or all(map(str.isascii, firsts))):
+        return True
+    if all(map(_ACRONYM.fullmatch, firsts)) and not "".join(firsts).isdecimal():
+        return len(firsts) > 1 and len({first[0] for first in firsts}) == 1
+    ids = [x for x in firsts if _ID.fullmatch(x)]
+    is_most = 2 * len(ids) > len(firsts) and all(x.isascii() or _ID.fullmatch(x) for x in firsts)
+    return is_most and (len(firsts) > 1 or not firsts[0].isdecimal())
+
+
+def _line_texts(path: Path, lines: Sequence[str]) -> Iterator[str]:
+    pairs = [[*line.split(maxsplit=1), ""][:2] for line in lines]
+    if _begin_with_ids(path, [first for first, _ in pairs]):
+        return (rest for _, rest in pairs)
+    if all(map(_ID_AT_THE_END.search, lines)):
+        return (_ID_AT_THE_END.sub("", line) for line in lines)
+    return iter(lines)
+
+
+def _other_forms(lines: Sequence[str], is_sheet: bool) -> Iterator[str]:
+    """Whatever else in a line could be its sentence."""
+    for line in lines:
+        yield line
+        words = line.split()
+        fields = list(takewhile(lambda word: word.isascii() or _ID.fullmatch(word), words))
+        if any(map(_ID.fullmatch, fields)):
+            yield from (" ".join(words[at + 1 :]) for at in range(min(len(fields), 9)))
+        for separator in "\t|" + ",;" * is_sheet:
+            if separator in line:
+                yield from [line.partition(separator)[2], *sheets.cells_of(line, separator)]

@@ -17,8 +17,8 @@ _SHARE, _MOST_UTTERANCES = 0.05, 2500
 _MOST_OVERSHOOT = 3
 _NAMES = {
     "train": "train|training|trn|학습|훈련",
-    "dev": "dev|devel|development|val|valid|validation|검증|개발",
-    "test": "test|tests|testing|tst|eval|evaluation|holdout|heldout|테스트|평가|시험",
+    "dev": "dev|devel|development|val|valid|validation|검증|개발(?=.)",
+    "test": "test|tests|testing|tst|eval|evaluation|holdout|heldout|테스트|평가|시험(?=.)",
 }
 _SPLIT_WORD = {
     split: re.compile(rf"(?:{words})(?:set|data|list|split|용)*(?:세트|셋|데이터|자료)?")
@@ -28,7 +28,7 @@ _WORD = re.compile("[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[가-힣]+")
 _Group = Callable[[Utterance], str]
 
 
-def words_of(name: str) -> list[str]:
+def _words_of(name: str) -> list[str]:
     """Of a name such as TestSet, start_ms or 02.평가용."""
     return [word.lower() for word in _WORD.findall(as_id(name))]
 
@@ -36,7 +36,7 @@ def words_of(name: str) -> list[str]:
 @lru_cache(maxsize=4096)
 def split_named(name: str) -> str | None:
     """The split that a folder, a list or a cell names, as test_set, dev-clean and 평가용 do."""
-    words = words_of(name)
+    words = _words_of(name)
     named = [split for split, word in _SPLIT_WORD.items() if any(map(word.fullmatch, words))]
     return named[0] if len(named) == 1 else None
 
@@ -55,8 +55,14 @@ def splits_of_folders(paths: Sequence[Sequence[str]]) -> list[str]:
     """For each path, the split that its folders name. One that holds all the paths is a title."""
     shared = shared_levels(paths)
 
+    has_train = any(split_named(name) == "train" for folders in paths for name in folders)
+
+    def is_telling(name: str) -> bool:
+        """Val_Kim and Dev_Patel are speakers, unless train has a folder too."""
+        return has_train or split_named(name) != "dev" or is_split_word("".join(_words_of(name)))
+
     def split_of(folders: Sequence[str]) -> str:
-        telling = [*filter(is_split_word, folders[:shared]), *folders[shared:]]
+        telling = [*filter(is_split_word, folders[:shared]), *filter(is_telling, folders[shared:])]
         return next(filter(None, map(split_named, telling)), "train")
 
     return list(map(split_of, paths))

@@ -42,6 +42,8 @@ def _numbered(path: Path) -> dict[str, str]:
 
 def _are_words(firsts: Sequence[str], rests: Sequence[str]) -> bool:
     """Whether what stands for the ids is rather the start of each sentence."""
+    if len(firsts) > 1 and len({first.lstrip("0123456789") for first in firsts}) == 1:
+        return False  # 1번, 2번
     if words := sum(map(bool, map(_WORD.fullmatch, firsts))):
         return 2 * words > len(firsts) or not any(
             re.search(r"[\d_]", x) for x in firsts if x.isascii()

@@ -38,9 +38,12 @@ _SOUND = (
     r"(?:(?:spoken|vocalized|background)[ _-])?noises?|laugh(?:s|ter|ing)?|applau(?:se|ding)"
     r"|(?:cough|breath|sigh)(?:s|ing)?|music|bgm|clearing|singing|sil|silence|unk|nsn|spn"
     r"|inaudible|unintelligible"
-    r"|(?:웃음|박수|음악|노래|기침|잡음|소음|한숨|침묵|무음|환호|목청)(?: ?소리)?"
+    r"|(?:웃음|박수|음악|기침|잡음|소음|한숨|침묵|무음|환호|목청)(?: ?소리)?"
 )
-_NOISE = re.compile(rf"[(\[{{<]\s*(?:{_SOUND})\s*[)\]}}>]", re.IGNORECASE)
+# In angle brackets, Korean is a title: 영화 <침묵>.
+_NOISE = re.compile(
+    rf"(?:[(\[{{]|<(?![가-힣]))\s*(?:{_SOUND})[\s\d:]*[)\]}}>]|!SIL\b", re.IGNORECASE
+)
 # Noise, the speaker's noise, a filler and unclear speech. What a tag holds was said.
 _TAG = re.compile(r"\((?:NO|SN|FP|SP) ?:([^()]*)\)")
 _AIHUB_NOISE = re.compile(

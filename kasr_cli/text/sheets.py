@@ -24,9 +24,9 @@ _NAMES = {
     "텍스트 전사 문장 내용 대본 발화 document",
     "speaker": "speakerid spk spkid clientid 화자 화자id",
     "split": "",
-    "start": "offset starttime begin begintime onset 시작 시작시간 시작시각 시작지점",
-    "end": "endtime stop stoptime finish 끝 끝시간 끝시각 끝지점 종료 종료시간 종료시각",
-    "duration": "dur",
+    "start": "offset starttime begin begintime tstart onset 시작 시작시간 시작시각 시작지점",
+    "end": "endtime stop stoptime tend finish 끝 끝시간 끝시각 끝지점 종료 종료시간 종료시각",
+    "duration": "dur length 길이",
     "word": "headword spelling 단어 낱말 표제어",
     "pronunciation": "pron phones phonemes 발음",
 }
@@ -41,22 +41,22 @@ _FORMULA_OR_NUMBER = re.compile(
 )
 
 
-def _plain(name: str) -> str:
+def plain_name(name: str) -> str:
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def is_in_milliseconds(column: str) -> bool:
-    return bool(re.search(_MILLISECONDS, _plain(column)))
+    return bool(re.search(_MILLISECONDS, plain_name(column)))
 
 
 def find_columns(
     header: Sequence[str], roles: Iterable[str], chosen: Mapping[str, str]
 ) -> dict[str, list[int]]:
     """The columns that may have each role: by the user's name for it, its own, or a usual one."""
-    plain, found = list(map(_plain, header)), {}
+    plain, found = list(map(plain_name, header)), {}
     for role in roles:
         names = [_TIME_UNIT.sub("", name) for name in plain] if role in TIME_ROLES else plain
-        ways = [[_plain(chosen[role])]] if role in chosen else [[role], _NAMES[role].split()]
+        ways = [[plain_name(chosen[role])]] if role in chosen else [[role], _NAMES[role].split()]
         for way in ways:
             if columns := [at for at, name in enumerate(names) if name in way]:
                 found[role] = columns
@@ -120,7 +120,7 @@ def separator_after_keys(lines: Sequence[str], separators: str = SEPARATORS) -> 
     if not (sample and (first := re.search(f"[{separators}]", sample[0]))):
         return None
     keys = [(cells_of(line, first[0]) or [""])[0].strip() for line in sample]
-    return first[0] if all(_KEY.fullmatch(key) for key in keys if key) else None
+    return first[0] if all(map(is_key, filter(None, keys))) else None
 
 
 def text_column(rows: Sequence[Sequence[str]]) -> int:
@@ -128,6 +128,10 @@ def text_column(rows: Sequence[Sequence[str]]) -> int:
     columns = list(zip_longest(*rows[:1000], fillvalue=""))[1:]
     sizes = [sum(len(cell) for cell in set(column) if _HANGUL.search(cell)) for column in columns]
     return next((at for at, size in enumerate(sizes, start=1) if 2 * size >= max(sizes)), 1)
+
+
+def is_key(cell: str) -> bool:
+    return bool(_KEY.fullmatch(cell.strip()))
 
 
 def has_hangul(text: str) -> bool:

@@ -1,11 +1,11 @@
-"""The text of subtitle files: SRT, VTT and SAMI."""
+"""The text of subtitle files: SRT, VTT, SBV and SAMI."""
 
 import html
 import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby, islice
 
-_TIMES = re.compile(r"\s*[\d:.,]+\s*-->\s*[\d:.,]+")
+_TIMES = re.compile(r"\s*[\d:.,]+\s*-->\s*[\d:.,]+|\d+:\d\d:\d\d\.\d+,\d+:\d\d:\d\d\.\d+$")
 _SYNC = re.compile(r"<sync\b[^<>]*>", re.IGNORECASE)
 _BREAK = re.compile(r"<(?:br|p)\b[^<>]*>", re.IGNORECASE)
 _TAG = re.compile(r"<[^<>]*>|\{\\[^{}]*\}")

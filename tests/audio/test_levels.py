@@ -24,6 +24,8 @@ FILES = {
     "unscaled32.wav": lambda path: write_audio(path, SAID * 2**31, **FLOAT),
     "quiet.wav": lambda path: write_audio(path, SAID / 100, **FLOAT),
     "scaled_twice.wav": lambda path: write_audio(path, SAID / 2**15, **FLOAT),
+    "offset.wav": lambda path: write_audio(path, SAID / 100 + 0.05, **FLOAT),
+    "opposite_offset.wav": lambda path: write_audio(path, np.stack([SAID, -SAID], 1) + 0.1),
     "quiet16bit.wav": lambda path: write_audio(path, SAID / 25),
     "header.pcm": lambda path: write_audio(path, FAST, 48000, format="WAV"),
     "header16k.pcm": lambda path: write_audio(path, SAID, format="WAV"),

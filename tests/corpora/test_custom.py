@@ -30,6 +30,8 @@ def files(tmp_path):
     [
         ("start_sec,end_sec", "{},{}"),
         ("시작시간,종료시간", "{},{}"),
+        ("tstart,tend", "{},{}"),
+        ("start,length", "{},1"),
         ("start,stop", "{},{}"),
         ("Begin Time (s),End Time (s)", "{},{}"),
         ("시작(초),끝(초)", "0:0{},0:0{}"),
@@ -51,10 +53,12 @@ def test_times_under_their_usual_names(prepared, tmp_path, header, times):
         ("id,audio,text,p,q\na,0.wav,가,0,1\nb,0.wav,나,1,2\n", "these columns: p, q"),
         ("audio,text,start,q\n0.wav,가,0,1\n0.wav,나,1,2\n", "these columns: q"),
         ("audio,text,start_frame,end_frame\n0.wav,가,0,9\n", "start_frame and end_frame"),
+        ("0.wav\t가\t0.05\t0.15\n", "column 3 and column 4"),
+        ("audio,text,start,q\n0.wav,가,0,0.1\n", "does not read q"),
         ("audio,text,from,to\n0.wav,가,0,1\n", "from and to"),
         ("0.wav|가|0|1\n0.wav|나|1|2\n", "column 3, column 4"),
         ("audio,text,is_test\n0.wav,가,0\n1.wav,나,1\n", "replace is_test"),
-        ("audio,text,set\n0.wav,가,train\n1.wav,나,test\n2.wav,다,x\n", "a.csv:4: the split"),
+        ("audio,text,set\n0.wav,가,train\n1.wav,나,test\n2.wav,다,x\n", "a.csv:4: the set"),
         ("id,audio,text,split\na,0.wav,가,train\nb,0.wav,가,test\n", "recording 0 2 times"),
         (
             "audio,text,split\n0.wav,가,train\nlink.wav,나,test\n1.wav,다,dev\n",
@@ -173,6 +177,7 @@ def test_every_container_is_read_and_every_other_file_is_named(prepared, tmp_pat
         ("s{s}/wav/{n}", "s{s}/transcript/{n}"),
         ("wavs/s{s}/{n}", "txt/s{s}/{n}"),
         ("01.원천데이터/s{s}/{n}", "02.라벨링데이터/s{s}/{n}"),
+        ("s{s}/a_wav/{n}", "s{s}/a_txt/{n}"),
         ("s{s}/{n}", "s{s}/{n}.wav"),
         ("s{s}/{s}_{n}", "written/{s}_{n}"),
     ],
@@ -188,9 +193,9 @@ def test_transcripts_in_other_folders(prepared, tmp_path, audio, text):
 
 
 def test_marks_go_and_ordinary_text_stays(prepared, files, tmp_path):
-    said = ["n/ (3시)/(세 시)에 어/ 만나요. b/", "[noise] 네 (웃음)", "C++ n/a 1+1 (주)삼성"]
+    said = ["n/ (3시)/(세 시)에 어/ 만나요. b/", "[noise] 네 (웃음)", "C++ n/a 1+1 (주)삼성 <침묵>"]
     source = write(tmp_path / "a.tsv", "".join(f"{n}.wav\t{x}\n" for n, x in enumerate(said)))
-    clean = {"0": "3시에 어 만나요", "1": "네", "2": "C++ n/a 1+1 주삼성"}
+    clean = {"0": "3시에 어 만나요", "1": "네", "2": "C++ n/a 1+1 주삼성 침묵"}
     assert texts(prepared("custom", source)) == clean
     spoken = prepared("custom", source, "--side=pronunciation")
     assert texts(spoken) == clean | {"0": "세 시에 어 만나요"}
@@ -209,3 +214,26 @@ def test_names_in_cp949_as_zip_files_leave_them(prepared, tmp_path):
         tmp_path / "corpus/a.csv", "".join(f"화자{n}/음성{n}.wav,가\n" for n in range(3))
     )
     assert prepared("custom", listed).keys() == expected.keys()
+
+
+def test_other_columns_are_neither_splits_nor_times(prepared, files, tmp_path):
+    header = "audio,text,status,device,topic,is_end,end_silence"
+    rows = "".join(
+        f"{x},가,valid,dev{n % 3},{['개발', '시험 준비'][n % 2]},1,0.2\n"
+        for n, x in enumerate(files)
+    )
+    found = splits(prepared("custom", write(tmp_path / "a.csv", f"{header}\n{rows}")))
+    assert sorted(found.values()) == ["dev", "test", *["train"] * 7]
+
+
+def test_speakers_whose_names_hold_a_splits_or_a_formats(prepared, tmp_path):
+    names = ["Val_Kim", "Dev_Patel", "개발", "01_audio", "02_audio"]
+    for n, name in enumerate(names):
+        write(
+            write_audio(tmp_path / f"corpus/{name}/{n}.wav", hiss(0.2, n)).with_suffix(".txt"), "가"
+        )
+    write_audio(tmp_path / "corpus/개발/intro.wav", hiss())
+    write(tmp_path / "corpus/Val_Kim/intro.txt", "남의 말")
+    found = prepared("custom", tmp_path / "corpus", "--max-skipped=30")
+    assert {name: x[2] for name, x in found.items()} == {str(n): x for n, x in enumerate(names)}
+    assert sorted(splits(found).values()) == ["dev", "test", *["train"] * 3]

@@ -1,0 +1,89 @@
+"""What release 0.1.0 stored still opens, resumes and gives the same text. make.sh wrote it."""
+
+import shutil
+import tarfile
+from pathlib import Path
+
+import lhotse
+import pytest
+import safetensors.torch
+import torch
+
+from kasr_cli.outputs import lock
+from tests.helpers import snapshot
+
+ARCHIVE = Path(__file__).with_name("0.1.0.tar.xz")
+WORK = Path("/tmp/kasr-0.1.0")
+FBANK = "features/fbank/cuts_train.jsonl.gz"
+
+pytestmark = pytest.mark.skipif(
+    WORK.resolve() != WORK, reason="its manifests and stamps hold this very path"
+)
+
+
+@pytest.fixture(autouse=True)
+def work(monkeypatch):
+    with lock(WORK):
+        shutil.rmtree(WORK, ignore_errors=True)
+        WORK.mkdir(mode=0o700)
+        with tarfile.open(ARCHIVE) as archive:
+            archive.extractall(WORK, filter="data")
+        monkeypatch.chdir(WORK)
+        yield
+        shutil.rmtree(WORK)
+
+
+def lines(name):
+    return Path(name).read_text("utf-8").splitlines()
+
+
+def test_every_model_export_and_graph_gives_its_text(kasr):
+    expected = dict(line.split(" => ") for line in lines("texts.txt"))
+    words = Path("words.txt").read_bytes()
+    found = {x: kasr(*x.split(), stdin=words).out.replace("\n", "|") for x in expected}
+    assert found == expected
+    assert len(found) == 14
+
+
+def test_stored_features_open_in_lhotse_and_decode(kasr):
+    for manifest in (FBANK, "augmented/fbank_x1/cuts_train.jsonl.gz", "aligned.jsonl.gz"):
+        lhotse.validate(lhotse.load_manifest(manifest), read_data=True)
+    kasr("decode", "exp/ctc/model", FBANK, "new.txt", "--lm=lang/jamo/lm.arpa")
+    assert lines("new.txt") == lines("hyp.txt")
+
+
+def test_a_training_that_stopped_in_mid_epoch_ends_as_it_did_in_the_release(kasr):
+    assert "Resuming at step 1 " in kasr(*lines("resume.txt")[0].split()).err
+    own, released = (
+        safetensors.torch.load_file(f"exp/{name}/model/model.safetensors")
+        for name in ("stopped", "resumed")
+    )
+    # Adam moves the keys' bias, which has no effect, by rounding noise.
+    names = [name for name in released if not name.endswith("inputs.bias")]
+    assert own.keys() == released.keys()
+    for name in names:
+        torch.testing.assert_close(own[name], released[name], atol=1e-4, rtol=1e-3)
+
+
+def test_no_stage_is_done_again(kasr):
+    before = snapshot(WORK)
+    for command in lines("stages.txt"):
+        kasr(*command.split())
+    after = snapshot(WORK)
+    changed = {str(x.relative_to(WORK)) for x in before if after.get(x) != before[x]}
+    assert {x for x in changed if not x.endswith(".lock") and ".store/" not in x} == set()
+    assert all(after[x] == before[x] for x in before if ".store/" in str(x))
+
+
+def test_its_outputs_are_replaced_as_kasrs_own(kasr):
+    text = Path("train/text")
+    text.write_text(text.read_text("utf-8").replace("현관", "안방"), "utf-8")
+    before = snapshot(WORK)
+    for command in lines("stages.txt"):
+        if command.split()[0] == "export":
+            kasr(*command.replace(" --int8", "").split())
+        elif "train" not in command.split()[:2] or command.startswith("prepare"):
+            kasr(*command.split())
+    after = snapshot(WORK)
+    for name in (FBANK, "aligned.ctm", "weights.txt", "hyp.txt", "score.csv", "score.html"):
+        assert after[WORK / name] != before[WORK / name]
