@@ -68,14 +68,20 @@ def read_listing(path: Path, chosen: Mapping[str, str]) -> Iterator[ListRow]:
 
 def _columns_by_content(path: Path, lines: Sequence[str]) -> sheets.Header | None:
     """Without a header, the path and the text are the first two columns."""
-    sample = [line for _, line in filled_lines(lines[:1000])]
-    for separator in sheets.SEPARATORS if sample else ():
-        rows = [sheets.cells_of(line, separator) for line in sample]
+    for separator in sheets.SEPARATORS:
+        sample = [sheets.cells_of(line, separator) for line in lines[:1000]]
+        # A title has one cell.
+        filled = [at for at, row in enumerate(sample) if sum(map(bool, map(str.strip, row))) > 1]
+        if not (rows := [sample[at] for at in filled]) or filled[0] >= sheets.HEADER_WITHIN:
+            continue
+        above = " ".join(lines[: filled[0]]).lower()
+        first = 0 if any(ending in above for ending in AUDIO_ENDINGS) else filled[0]
         is_audio = [cell.strip().lower().endswith(AUDIO_ENDINGS) for cell in rows[0][:2]]
         if sorted(is_audio) != [False, True]:
             continue
         # After a comma, more Korean may as well be the rest of a text that lacks its quotes.
-        runs_on = separator in ",;" and any(sheets.has_hangul("".join(row[2:])) for row in rows)
+        ends = [row[2:] if len(set(map(len, rows))) > 1 else row[2:][-1:] for row in rows]
+        runs_on = separator in ",;" and any(sheets.has_hangul("".join(end)) for end in ends)
         if runs_on or (is_audio[0] and sheets.text_column(rows) != 1):
             raise UserError(
                 f"{path} has no header, and it is unclear which column has the text. Add a first "
@@ -83,7 +89,7 @@ def _columns_by_content(path: Path, lines: Sequence[str]) -> sheets.Header | Non
             )
         names = [f"{UNNAMED}{at + 1}" for at in range(max(map(len, rows)))]
         columns = {"audio": is_audio.index(True), "text": is_audio.index(False)}
-        return sheets.Header(names, columns, separator, 0)
+        return sheets.Header(names, columns, separator, first)
     return None
 
 

@@ -18,7 +18,7 @@ from kasr_cli.text.tables import is_ksponspeech_script
 
 # u1, spk_001, 녹음01, 0007 or a.wav, but not 3시에 or KTX.
 _ID = re.compile(r"\S*(?:_\S*|\d|\.[a-z]\w{2,3})|[!-~]*\d[!-~]*")
-_SAMPLE, _MOST_TITLES = 100, 19  # lines
+_SAMPLE = 100  # lines
 _ACRONYM = re.compile(r"[A-Z]*\d{1,2}[A-Z]*")  # KBS1, 5G
 _PROSE = re.compile(r"[A-Za-z]+[,;] |\d+,\d{3}")  # OK, 좋아 and 1,000원
 _ID_AT_THE_END = re.compile(r"\s\([^\s()]*[\d_][^\s()]*\)$")  # as sclite has it
@@ -52,7 +52,7 @@ def _texts(path: Path, every_form: bool) -> Iterator[str]:
         )
         return (cells["text"] for _, cells in records)
     sheets.check_is_no_header(path, lines, ["id", "text"])
-    filled = [line for _, line in filled_lines(lines)]
+    filled = [line for _, line in filled_lines(lines) if line.strip(sheets.SEPARATORS)]
     found = _list_without_header(filled, is_sheet)
     texts = _cell_texts(*found) if found else _line_texts(path, filled)
     return chain(texts, _other_forms(filled, is_sheet)) if every_form else texts
@@ -99,7 +99,7 @@ def _list_without_header(
         for at in (0, -1):
             is_row = [len(row) > 1 and sheets.is_key(row[at]) for row in sample]
             titles = is_row.index(True) if any(is_row) else len(sample)
-            is_list = titles <= _MOST_TITLES and sum(is_row) > 0.7 * len(is_row[titles:]) > 0
+            is_list = titles < sheets.HEADER_WITHIN and sum(is_row) > 0.7 * len(is_row[titles:]) > 0
             if is_list and not is_sheet:  # Then prose must not pass for one.
                 row, is_prose = sample[titles], separator in ",;" and _PROSE.match(lines[titles])
                 is_path = row[at].strip().lower().endswith(AUDIO_ENDINGS)

@@ -12,6 +12,7 @@ from kasr_cli.corpora.places import as_id
 from kasr_cli.corpora.utterance import Skipped, Splits, Utterance
 from kasr_cli.errors import UserError
 from kasr_cli.seeds import seed_of
+from kasr_cli.text.normalize import plain_forms
 
 _SHARE, _MOST_UTTERANCES = 0.05, 2500
 _MOST_OVERSHOOT = 3
@@ -30,7 +31,7 @@ _Group = Callable[[Utterance], str]
 
 def _words_of(name: str) -> list[str]:
     """Of a name such as TestSet, start_ms or 02.평가용."""
-    return [word.lower() for word in _WORD.findall(as_id(name))]
+    return [word.lower() for word in _WORD.findall(plain_forms(as_id(name)))]
 
 
 @lru_cache(maxsize=4096)

@@ -15,7 +15,7 @@ Record = tuple[int, dict[str, str]]
 """A row's line number, and its cells by their column's role."""
 
 SEPARATORS = "\t,;|"
-_HEADER_WITHIN = 20  # lines, for titles and notes above it
+HEADER_WITHIN = 20  # lines, for titles and notes above it
 _NAMES = {
     "id": "uttid utt utterance utteranceid key 아이디",
     "audio": "path file filename filepath wav audiopath audiofile audiofilepath wavpath wavfile "
@@ -96,7 +96,7 @@ def find_header(
 ) -> Header | None:
     """The first line that names the required columns."""
     filled = ((at, line) for at, line in enumerate(lines) if line.strip(f"{SEPARATORS} "))
-    for at, line in islice(filled, _HEADER_WITHIN):
+    for at, line in islice(filled, HEADER_WITHIN):
         for separator in sorted(SEPARATORS, key=lambda one: -line.count(one)):
             names = cells_of(line, separator)
             found = find_columns(names, [*required, *optional], chosen or {})
@@ -116,7 +116,7 @@ def read_sheet(path: Path, lines: Sequence[str], roles: Sequence[str]) -> Iterat
 
 def separator_after_keys(lines: Sequence[str], separators: str = SEPARATORS) -> str | None:
     """For a list without a header: what follows the id or path that its lines begin with."""
-    sample = list(islice(filter(str.strip, lines), _HEADER_WITHIN))
+    sample = list(islice(filter(str.strip, lines), HEADER_WITHIN))
     if not (sample and (first := re.search(f"[{separators}]", sample[0]))):
         return None
     keys = [(cells_of(line, first[0]) or [""])[0].strip() for line in sample]
@@ -188,7 +188,7 @@ def read_pairs(path: Path, lines: Sequence[str], roles: tuple[str, str]) -> Iter
     if roles[0] == "id" and (records := read_sheet(path, lines, ["audio", roles[1]])) is not None:
         return ((number, cells | {"id": cells["audio"]}) for number, cells in records)
     check_is_no_header(path, lines, roles)
-    first = re.search(f"[{SEPARATORS}]", "\n".join(lines[:_HEADER_WITHIN]))
+    first = re.search(f"[{SEPARATORS}]", "\n".join(lines[:HEADER_WITHIN]))
     if path.suffix.lower() != ".csv" or not first:
         return None
     return rows_of(path, lines, first[0], {roles[0]: 0, roles[1]: 1}, roles)

@@ -147,13 +147,21 @@ def test_kaldi_folders_that_share_audio_are_refused(kasr, tmp_path):
         "{}|{}번 말|일 번 말이에요|2.0|Hello, you.",
         "{}\t{}번 말\t12 7 30",
         "{},{}번 말,2.0",
+        "{};{}번 말;일 번 말;2.0",
         "{} :: {}번 말",
     ],
 )
 def test_lists_without_a_header(prepared, files, tmp_path, row):
     rows = "".join(row.format(file, n) + "\n" for n, file in enumerate(files))
     expected = {str(n): f"{n}번 말" for n in range(9)}
-    assert texts(prepared("custom", write(tmp_path / "transcript.txt", rows))) == expected
+    assert (
+        texts(
+            prepared(
+                "custom", write(tmp_path / "transcript.txt", "목록\n" * ("::" not in row) + rows)
+            )
+        )
+        == expected
+    )
     assert texts(prepared("custom", tmp_path)) == expected
 
 
