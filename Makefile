@@ -4,7 +4,7 @@ INSTALLED := .venv/.installed
 PYTHON_K2 ?= python3.9
 DEMO_WORK ?= recipes/smoke/work
 
-.PHONY: install demo test test-package test-k2 lint format
+.PHONY: install install-runtime demo test test-fast test-package test-k2 lint format
 
 install: $(INSTALLED)
 
@@ -15,11 +15,22 @@ $(INSTALLED): pyproject.toml
 	$(BIN)/pip install --editable '.[dev]'
 	touch $@
 
+# Only what runs an export: no torch, no lhotse. Python compiles the few modules that it uses.
+install-runtime:
+	@test -n "$(VENV)" || { echo 'Name its folder: make install-runtime VENV=DIR' >&2; exit 1; }
+	test -x "$(VENV)/bin/pip" || { $(PYTHON) -m venv "$(VENV)" && \
+		"$(VENV)/bin/pip" uninstall --quiet --yes setuptools; }
+	"$(VENV)/bin/pip" install --no-compile ./local/runtime
+
 demo: $(INSTALLED)
 	PATH="$(CURDIR)/$(BIN):$$PATH" bash recipes/smoke/run.sh --work "$(DEMO_WORK)"
 
 test: $(INSTALLED)
 	$(BIN)/pytest
+
+# For the edit loop: without the tests that train models or start recipes.
+test-fast: $(INSTALLED)
+	$(BIN)/pytest -m 'not package and not slow'
 
 # Installs a wheel outside the checkout, and runs the whole demo from it.
 test-package: $(INSTALLED)

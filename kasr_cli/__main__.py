@@ -4,8 +4,7 @@ import io
 import os
 import sys
 
-from kasr_cli.interrupts import exit_on_stop_signals
-from kasr_cli.threads import let_idle_threads_sleep
+from kasr_cli.utils.process import exit_on_stop_signals, let_idle_threads_sleep
 
 
 def main() -> None:

@@ -19,15 +19,15 @@ import torch
 from threadpoolctl import threadpool_limits
 
 from kasr_cli.audio.kinds import FeatureKind
-from kasr_cli.corpora.cuts import load_samples
-from kasr_cli.corpora.extract import extract_features
-from kasr_cli.corpora.manifest import read_manifest
+from kasr_cli.manifests.cuts import load_samples
+from kasr_cli.manifests.manifest import read_manifest
+from kasr_cli.stages.features import extract_features
 
 _ROUNDS = 3
 
 
 def with_kasr(cuts: Path, folder: Path) -> None:
-    extract_features(cuts, read_manifest(cuts), folder / "cuts.jsonl.gz", FeatureKind.FBANK, jobs=1)
+    extract_features(cuts, folder / "cuts.jsonl.gz", FeatureKind.FBANK, jobs=1)
 
 
 def with_lhotse(cuts: Path, folder: Path, **options: object) -> None:

@@ -17,8 +17,8 @@ import numpy as np
 import soundfile
 
 from kasr_cli.audio.loading import SAMPLE_RATE
-from kasr_cli.corpora.cuts import load_samples
-from kasr_cli.corpora.manifest import read_manifest
+from kasr_cli.manifests.cuts import load_samples
+from kasr_cli.manifests.manifest import read_manifest
 
 ROUNDS = 9
 

@@ -20,10 +20,10 @@ from kasr_cli.g2p.kinds import DEFAULT_BEAM, Language
 from kasr_cli.g2p.lines import pronounce_entries
 from kasr_cli.g2p.rates import error_rates
 from kasr_cli.g2p.table import Pronunciation, read_table
-from kasr_cli.g2p_models import load_g2p
+from kasr_cli.g2p_training.loading import load_g2p
 
-Said = dict[str, Pronunciation]
-System = Callable[[Sequence[str]], Said]
+PronouncedLine = dict[str, Pronunciation]
+System = Callable[[Sequence[str]], PronouncedLine]
 WORDS_A_TURN = 2000
 
 
@@ -51,7 +51,11 @@ def main(path: str, *models: str) -> None:
     table = read_table(Path(path))
     systems = model_systems(models) if models else korean_systems()
     threadpool_limits(1)
-    words, seconds, said = list(table), defaultdict[str, float](float), defaultdict[str, Said](dict)
+    words, seconds, said = (
+        list(table),
+        defaultdict[str, float](float),
+        defaultdict[str, PronouncedLine](dict),
+    )
     for start in range(0, len(words), WORDS_A_TURN):
         for name, system in systems.items():
             began = perf_counter()

@@ -14,8 +14,8 @@ from contextlib import suppress
 from pathlib import Path
 from time import perf_counter, sleep
 
-from kasr_cli.files import read_text, remove, write_text
 from kasr_cli.g2p.spelling import HANGUL_WORD
+from kasr_cli.utils.files import read_text, remove, write_text
 
 _A_FOLDER, _FOLDERS_A_PART = 1000, 124
 _CONFIG = Path(__file__).parent.parent / "recipes/ksponspeech/conf/edge.yaml"

@@ -14,9 +14,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
 
-from kasr_cli.files import numbered_lines
 from kasr_cli.scoring.rates import scored_form
-from kasr_cli.text.tables import write_table
+from kasr_cli.utils.files import numbered_lines
+from kasr_cli.utils.tables import write_table
 
 _ERROR_SHARE, _ROUNDS = 0.05, 3
 _JIWER = """

@@ -12,7 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
 
-from kasr_cli.parallel import usable_cores
+from kasr_cli.utils.parallel import usable_cores
 
 Command = Callable[[Path], list[object]]
 

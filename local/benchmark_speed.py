@@ -17,10 +17,10 @@ import numpy as np
 from decode_whisper import load_whisper, whisper_text
 from threadpoolctl import threadpool_limits
 
-from kasr_cli.api import load_recognizer
-from kasr_cli.benchmark import step_seconds
-from kasr_cli.corpora.cuts import load_samples
-from kasr_cli.corpora.manifest import read_manifest
+from kasr_cli.manifests.cuts import load_samples
+from kasr_cli.manifests.manifest import read_manifest
+from kasr_cli.runtime.benchmark import step_seconds
+from kasr_cli.runtime.model_folder import ModelFolder
 from kasr_cli.runtime.recognizer import Recognizer
 from kasr_cli.search.options import SearchOptions
 
@@ -32,7 +32,7 @@ def kasr_text(recognizer: Recognizer, samples: np.ndarray) -> str:
 
 
 def recognizer_of(folder: str, lm: str = "") -> Recognizer:
-    return load_recognizer(Path(folder), SearchOptions(lm=Path(lm) if lm else None), 1)
+    return ModelFolder(Path(folder)).load_recognizer(SearchOptions(lm=Path(lm) if lm else None), 1)
 
 
 def main(whisper: Path, cuts: Path, *exports: Path) -> None:

@@ -17,8 +17,8 @@ from threadpoolctl import threadpool_limits
 
 from kasr_cli.api import Stream, load
 from kasr_cli.audio.loading import SAMPLE_RATE
-from kasr_cli.corpora.cuts import load_samples
-from kasr_cli.corpora.manifest import read_manifest, transcripts
+from kasr_cli.manifests.cuts import load_samples
+from kasr_cli.manifests.manifest import read_manifest, transcripts
 from kasr_cli.scoring.rates import character_errors
 
 CHUNK_MS = 320

@@ -19,14 +19,14 @@ from torchaudio.models import Conformer
 from kasr_cli.audio.augmenter import Augmenter
 from kasr_cli.audio.features import FRAME_SHIFT
 from kasr_cli.lang.folder import load_units
-from kasr_cli.models.ctc import CtcHead, Lesson
-from kasr_cli.models.device import choose_device, choose_dtype, computing_in
-from kasr_cli.models.encoder_config import ConformerConfig
+from kasr_cli.models.config import ConformerConfig
+from kasr_cli.models.ctc import CtcHead, Targets
+from kasr_cli.models.device import autocast, choose_device, choose_dtype
 from kasr_cli.models.model import SpeechModel
-from kasr_cli.settings import load_settings
 from kasr_cli.training.batches import Batch, Epoch
 from kasr_cli.training.config import Config
 from kasr_cli.training.examples import read_examples
+from kasr_cli.utils.settings import load_settings
 
 _STEPS = 12
 
@@ -61,9 +61,9 @@ def _stepper(model: SpeechModel | Peer, dtype: torch.dtype) -> Callable[[Batch],
     optimizer = torch.optim.AdamW(model.parameters(), 1e-4, fused=True)
 
     def step(batch: Batch) -> float:
-        with computing_in(dtype, batch.features.device):
+        with autocast(dtype, batch.features.device):
             (frames, lengths), _ = model.encode(batch.features, batch.lengths)
-            loss = model.head.loss(frames, lengths, Lesson(batch.labels, batch.label_lengths))
+            loss = model.head.loss(frames, lengths, Targets(batch.labels, batch.label_lengths))
         model.zero_grad()
         torch.autograd.backward(loss / batch.step_labels)
         nn.utils.clip_grad_norm_(model.parameters(), 2, foreach=True)

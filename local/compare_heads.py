@@ -16,11 +16,11 @@ import torch
 from threadpoolctl import threadpool_limits
 
 from kasr_cli.audio.features import compute_features
-from kasr_cli.corpora.cuts import load_samples
-from kasr_cli.corpora.manifest import read_manifest, transcripts
-from kasr_cli.models.backend import TorchNetwork
+from kasr_cli.manifests.cuts import load_samples
+from kasr_cli.manifests.manifest import read_manifest, transcripts
 from kasr_cli.models.folder import load_model
 from kasr_cli.runtime.recognizer import Recognizer
+from kasr_cli.runtime.torch_network import TorchNetwork
 from kasr_cli.scoring.rates import ErrorCount, character_errors
 from kasr_cli.search.options import Method, SearchOptions
 

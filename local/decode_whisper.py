@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 from faster_whisper import WhisperModel
 
-from kasr_cli.corpora.cuts import load_samples
-from kasr_cli.corpora.manifest import read_manifest
-from kasr_cli.text.tables import write_table
+from kasr_cli.manifests.cuts import load_samples
+from kasr_cli.manifests.manifest import read_manifest
+from kasr_cli.utils.tables import write_table
 
 
 def load_whisper(folder: Path) -> WhisperModel:

@@ -16,8 +16,8 @@ import numpy as np
 import soundfile
 
 from kasr_cli.audio.loading import SAMPLE_RATE, resample
-from kasr_cli.files import atomic_folder
-from kasr_cli.text.tables import write_table
+from kasr_cli.utils.files import atomic_folder
+from kasr_cli.utils.tables import write_table
 
 VOICES = {
     "train": "m1 m2 m4 m6 m7 f1 f2 f4 f5 Andy Annie linda david steph max belinda",

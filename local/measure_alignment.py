@@ -9,8 +9,8 @@ import random
 import sys
 from pathlib import Path
 
-from kasr_cli.aligning.align import scores_file
-from kasr_cli.corpora.manifest import read_manifest, write_manifest
+from kasr_cli.manifests.manifest import read_manifest, write_manifest
+from kasr_cli.stages.align import scores_file
 
 
 def swap(source: Path, out: Path) -> None:

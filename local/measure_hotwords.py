@@ -10,10 +10,10 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from kasr_cli.corpora.manifest import read_manifest, transcripts
-from kasr_cli.lang.units import label_text
+from kasr_cli.manifests.manifest import read_manifest, transcripts
 from kasr_cli.scoring.rates import ErrorCount, character_errors
-from kasr_cli.text.tables import read_table
+from kasr_cli.text.normalize import label_text
+from kasr_cli.utils.tables import read_table
 
 SHORTEST = 3
 

@@ -1,12 +1,12 @@
 # shellcheck shell=bash
-# What the speech recipes share: most options, the work folder's layout, and stages 2 to 8.
+# What the speech recipes share: most options, and stages 2 to 8.
 # shellcheck disable=SC2154
 
 glue=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 # shellcheck source=local/common.sh
 source "$glue/common.sh"
-# shellcheck source=local/knowledge.sh
-source "$glue/knowledge.sh"
+# shellcheck source=local/lm.sh
+source "$glue/lm.sh"
 recipe_files+=("$glue/stages.sh")
 
 # Options
@@ -45,9 +45,10 @@ run_later_stages() {
   if run_stage 8 "export"; then export_model; fi
 }
 
-# Reads the command line and the config, and names the folders under $work.
+# Reads the command line and the config, and asks kasr for the folders under $work.
 start_recipe() {
-  local settings head
+  local settings head paths name
+  local folders=(data features augmented training aligned aligner lang lm graph)
   read_command_line "$@"
   find_config
   [[ ${method:-beam} =~ ^((ctc-)?(greedy|beam)|rescore)$ ]] ||
@@ -56,10 +57,14 @@ start_recipe() {
   [[ ${chunk_ms:-} != 0 ]] || die "--chunk-ms takes a length, such as 320."
   [[ ${weights:=int8} =~ ^(int8|float)$ ]] || die "--weights takes int8 or float, not $weights."
   # Asked for first, so that a mistyped key stops the run before the long stages.
-  settings=$(kasr info "$config" ${overrides[@]+"${overrides[@]}"} \
+  settings=$(kasr info "$config" ${overrides[@]+"${overrides[@]}"} --work "$work" \
     --get features --get recipe.units --get recipe.vocab_size --get recipe.copies \
-    --get recipe.lm --get model.head.type)
-  read -r feature_type units vocab_size copies wants_lm head <<<"${settings//$'\n'/ }"
+    --get recipe.lm --get model.head.type "${folders[@]/#/--get=work.}")
+  read -r feature_type units vocab_size copies wants_lm head paths <<<"${settings//$'\n'/ }"
+  read -r data features augmented training aligned own_aligner lang own_lm graph <<<"$paths"
+  for name in data features augmented training aligned own_aligner lang own_lm graph; do
+    printf -v "$name" %s "$work/${!name}"
+  done
   topology=ctc
   [[ $head != hybrid ]] || topology=hybrid
   [[ $topology == ctc || $units == phone ]] || die "a hybrid head needs recipe.units: phone."
@@ -70,15 +75,11 @@ start_recipe() {
   fi
 
   sharing=(${jobs:+--jobs "$jobs"} ${max_skipped:+--max-skipped "$max_skipped"})
-  data=$work/data
-  features=$work/features/$feature_type
-  augmented=$work/augmented/${feature_type}_x$copies
-  lang=$work/lang/$units
   exp=${exp:-$work/exp/$(basename "${config%.*}")}
-  choose_knowledge
+  choose_lm
   check_search
   # Each search has hypotheses and scores of its own, such as test_beam_320ms.txt.
-  search=${method:+_$method}${weighed:+_lm}${hotwords:+_hotwords}${chunk_ms:+_${chunk_ms}ms}
+  search=${method:+_$method}${lm_option:+_lm}${hotwords:+_hotwords}${chunk_ms:+_${chunk_ms}ms}
 }
 
 needs_features() {
@@ -132,17 +133,14 @@ make_units() {
   needs "$data/cuts_train.jsonl.gz" 1
   kasr lexicon "$data/cuts_train.jsonl.gz" "$lang" --units "$units" --vocab-size "$vocab_size" \
     ${lexicon:+--lexicon "$lexicon"}
-  make_knowledge
+  make_lm_and_graph
 }
 
 train_model() {
-  local cuts=$features/cuts_train.jsonl.gz dev=$features/cuts_dev.jsonl.gz
+  local cuts=$training/cuts_train.jsonl.gz dev=$features/cuts_dev.jsonl.gz
   needs_features train
   needs_features dev
-  if ((copies > 0)); then
-    cuts=$augmented/cuts_train.jsonl.gz
-    needs "$cuts" 3
-  fi
+  needs "$cuts" 3
   needs "$lang/tokens.txt" 4
   [[ $topology == ctc ]] || align_training_set
   kasr train "$config" "$exp" --train "$cuts" --dev "$dev" --lang "$lang" ${gpus:+--gpus "$gpus"} \
@@ -161,9 +159,7 @@ train_aligner() {
 
 # Puts aligned manifests in the place of train_model's `cuts` and `dev`.
 align_training_set() {
-  local aligned
-  aligned=$work/aligned/$(basename "$(dirname "$cuts")")
-  [[ -d ${aligner:=$work/exp/phone/model} ]] || train_aligner
+  [[ -d ${aligner:=$own_aligner} ]] || train_aligner
   kasr align "$aligner" "$cuts" "$aligned/cuts_train.jsonl.gz" --lang "$lang"
   kasr align "$aligner" "$dev" "$aligned/cuts_dev.jsonl.gz" --lang "$lang"
   cuts=$aligned/cuts_train.jsonl.gz dev=$aligned/cuts_dev.jsonl.gz
@@ -172,12 +168,12 @@ align_training_set() {
 decode_splits() {
   local split tuned options=(${method:+--method "$method"} ${chunk_ms:+--chunk-ms "$chunk_ms"})
   needs "$exp/model" 5
-  if [[ -n $weighed ]]; then
+  if [[ -n $lm_option ]]; then
     # What stage 4 made may be from other files than those named now.
-    [[ -z ${lm:-}${text:-} ]] || make_knowledge
-    needs "${weighed#*=}" 4
+    [[ -z ${lm:-}${text:-} ]] || make_lm_and_graph
+    needs "${lm_option#*=}" 4
     needs_features dev
-    options+=("$weighed")
+    options+=("$lm_option")
     tuned=$exp/decode/weights${search/_hotwords/}.txt
     kasr tune "$exp/model" "$features/cuts_dev.jsonl.gz" "$tuned" "${options[@]}" >/dev/null
     tuned=$(<"$tuned")

@@ -16,6 +16,12 @@ from tests.helpers import SMOKE, TINY_CONFIG, write
 torch.set_num_threads(1)
 
 
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "learn" in item.fixturenames:
+            item.add_marker(pytest.mark.slow)
+
+
 @dataclass
 class Outcome:
     status: int

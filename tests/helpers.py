@@ -3,13 +3,17 @@ import os
 import random
 import sys
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from types import SimpleNamespace
 
 import av
 import numpy as np
 import soundfile
 
+from kasr_cli.manifests.entries import mono_cut
+from kasr_cli.manifests.manifest import write_manifest
 from kasr_cli.scoring.rates import ErrorCount, character_errors
+from kasr_cli.stages.lexicon import make_lang
 
 ROOT = Path(__file__).parent.parent
 SMOKE = ROOT / "recipes/smoke/corpus"
@@ -80,6 +84,14 @@ def write(path, text, encoding="utf-8"):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(text.encode(encoding))
     return path
+
+
+def lang_of(texts, folder, kind, bpe_size=0):
+    """Stage 4 on a manifest of these transcripts."""
+    cuts = (mono_cut(f"u{n}", {"id": "a"}, 0, 1, text, None) for n, text in enumerate(texts))
+    with TemporaryDirectory() as scratch:
+        write_manifest(path := Path(scratch, "cuts.jsonl"), cuts)
+        make_lang(path, folder, kind, bpe_size)
 
 
 def read_csv(path):

@@ -10,7 +10,7 @@ from contextlib import suppress
 # Its children start with torch loaded, which saves each of them seconds.
 _CONTEXT = multiprocessing.get_context("forkserver")
 _CONTEXT.set_forkserver_preload(
-    ["kasr_cli.training.train", "kasr_cli.corpora.augment", "torch._dynamo"]
+    ["kasr_cli.stages.train", "kasr_cli.stages.augment", "torch._dynamo"]
 )
 
 

@@ -4,11 +4,11 @@ import subprocess
 
 import yaml
 
-from kasr_cli.distillation.config import G2pConfig
+from kasr_cli.g2p_training.config import G2pConfig
 from kasr_cli.models.config import ModelConfig
-from kasr_cli.settings import flatten
 from kasr_cli.text.hangul import compose
 from kasr_cli.training.config import Config, LoopConfig
+from kasr_cli.utils.settings import flatten
 from tests.helpers import ROOT, TINY_CONFIG, WITH_KASR, kaldi_folder, speech, write, write_audio
 
 

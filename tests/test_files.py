@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from kasr_cli.files import decode_text
+from kasr_cli.utils.files import decode_text
 from tests.helpers import write
 
 # CP949's commoner syllables, which is all that most editors type.

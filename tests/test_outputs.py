@@ -7,7 +7,7 @@ import threading
 import lhotse
 import pytest
 
-from kasr_cli.outputs import lock
+from kasr_cli.utils.outputs import lock
 from tests.helpers import SMOKE, kaldi_folder, snapshot, write
 from tests.processes import start, status_of, wait_until
 

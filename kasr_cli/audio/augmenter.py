@@ -19,9 +19,9 @@ from kasr_cli.audio.loading import (
     probe,
 )
 from kasr_cli.audio.recordings import Recording
-from kasr_cli.errors import UserError
-from kasr_cli.files import files_under
-from kasr_cli.seeds import generator, uniform
+from kasr_cli.utils.errors import UserError
+from kasr_cli.utils.files import files_under
+from kasr_cli.utils.seeds import generator, uniform
 
 Choice = TypeVar("Choice")
 Drawn = dict[str, float | str | bool]

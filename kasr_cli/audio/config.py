@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
 
-from kasr_cli.files import expand_home
-from kasr_cli.settings import Listed, Settings
+from kasr_cli.utils.files import expand_home
+from kasr_cli.utils.settings import Listed, Settings
 
 Decibels = Annotated[float, Field(ge=-60, le=60)]
 Factor = Annotated[float, Field(ge=0.5, le=2)]

@@ -24,7 +24,7 @@ _OPTIONS = {
     "ignore_length": "1",
 }
 # Tags at a file's ends, and between joined files, pass for a packet or two.
-_MOST_BAD_PACKETS_IN_A_ROW = 3
+_MAX_BAD_PACKETS_IN_A_ROW = 3
 # These state their length. FFmpeg guesses that of others, from their size.
 _EXACT_FORMATS = {"asf", "flac", "flv", "matroska", "mov"}
 # In seconds. Packets' times jitter by less than the first, and only a reset clock jumps further.
@@ -62,7 +62,7 @@ def _frames(container: InputContainer, path: Path) -> Iterator[av.AudioFrame]:
             frames = track.decode(packet)
         except av.InvalidDataError:
             bad += 1
-            if bad > _MOST_BAD_PACKETS_IN_A_ROW:
+            if bad > _MAX_BAD_PACKETS_IN_A_ROW:
                 raise AudioError(path, "the audio is damaged") from None
             continue
         if frames:

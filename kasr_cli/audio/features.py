@@ -70,7 +70,9 @@ def _power_spectra(padded: np.ndarray, count: int) -> np.ndarray:
 
 
 def features_of(power: np.ndarray, kind: FeatureKind) -> np.ndarray:
-    """Power spectra, [frames, FFT bins], to [frames, kind.size]. Not for Whisper's kind."""
+    """Power spectra, [frames, FFT bins], to [frames, kind.size]."""
+    if kind is FeatureKind.WHISPER:
+        raise ValueError("Whisper's features have another window, and need the whole utterance")
     if kind is FeatureKind.SPECTROGRAM:
         return np.asarray(np.log(power + 1e-15))
     fbank = np.log(np.maximum(power @ mel_matrix(), np.finfo(np.float32).eps))

@@ -1,8 +1,10 @@
-"""From a file's channels and scale to the mono samples, at a usual level, that a model knows."""
+"""From a file's or an array's channels and scale to mono samples at a normal level."""
 
 from collections.abc import Iterable
 
 import numpy as np
+
+from kasr_cli.utils.errors import UserError
 
 # Levels are peaks of 10 ms, with 1 for full scale. Speech that is quieter gives other words.
 QUIET = 0.04
@@ -11,10 +13,12 @@ _USUAL, _OVERDRIVEN = 0.3, 2
 UNSCALED = 16
 _FRAME = 160
 # A click is no level: so many frames must reach it, or a fiftieth of a recording.
-_FEWEST_FRAMES, _MOST_FRAMES, _SHARE = 10, 300, 50
+_MIN_FRAMES, _MAX_FRAMES, _SHARE = 10, 300, 50
 # Speech rises far above its pauses. Hiss and dither do not, and stay as faint as they are.
 _RISE, _PAUSE_PERCENTILE, _FAINTEST = 3, 10, 1e-7
 _OPPOSED = -0.5  # a correlation
+
+_MAX_CHANNELS = 64
 
 
 def mix_down(channels: np.ndarray) -> np.ndarray:
@@ -34,7 +38,7 @@ def _without_offset(samples: np.ndarray) -> np.ndarray:
 
 
 def _frames_for_level(frames: int) -> int:
-    return min(_MOST_FRAMES, max(_FEWEST_FRAMES, frames // _SHARE))
+    return min(_MAX_FRAMES, max(_MIN_FRAMES, frames // _SHARE))
 
 
 def gain_for(
@@ -48,7 +52,7 @@ def gain_for(
 
     Unless `whole`, it stops once they prove loud enough, which is sooner if `length` is given.
     """
-    needed = _frames_for_level(length // _FRAME) if length else _MOST_FRAMES
+    needed = _frames_for_level(length // _FRAME) if length else _MAX_FRAMES
     parts, loud = [np.zeros(0)], 0
     for block in blocks:
         frames = _without_offset(block)[: len(block) // _FRAME * _FRAME].reshape(-1, _FRAME)
@@ -71,5 +75,21 @@ def amplify(samples: np.ndarray, gain: float) -> np.ndarray:
     return samples if gain == 1 else (_without_offset(samples) * np.float32(gain)).clip(-1, 1)
 
 
-def at_usual_level(samples: np.ndarray) -> np.ndarray:
+def normalize_level(samples: np.ndarray) -> np.ndarray:
     return amplify(samples, gain_for([samples], length=len(samples)))
+
+
+def as_samples(audio: np.ndarray) -> np.ndarray:
+    """Mono float32, from floats or int16 as [frames] or [frames, channels]."""
+    is_int16 = isinstance(audio, np.ndarray) and audio.dtype == np.int16
+    if not (is_int16 or (isinstance(audio, np.ndarray) and audio.dtype.kind == "f")):
+        found = getattr(audio, "dtype", type(audio).__name__)
+        raise UserError(f"Samples are a NumPy array of floats or of int16, not of {found}.")
+    if audio.ndim != 1 and not (audio.ndim == 2 and 0 < audio.shape[1] <= _MAX_CHANNELS):
+        raise UserError(f"Samples are [frames] or [frames, channels], not {list(audio.shape)}.")
+    samples = audio / np.float32(32768) if is_int16 else audio.astype(np.float32, copy=False)
+    if not np.isfinite(peak := np.abs(samples).max(initial=0)):
+        raise UserError("Some samples are not numbers.")
+    if peak >= UNSCALED:
+        raise UserError("Float samples lie between -1 and 1. Divide 16-bit values by 32768.")
+    return samples if samples.ndim == 1 else mix_down(samples)

@@ -10,10 +10,10 @@ import numpy as np
 import soundfile
 import soxr
 
-from kasr_cli.audio.headers import has_unread_audio, is_cut_off
+from kasr_cli.audio.headers import Length, length_of
 from kasr_cli.audio.kinds import SAMPLE_RATE
 from kasr_cli.audio.levels import mix_down
-from kasr_cli.errors import UserError
+from kasr_cli.utils.errors import UserError
 
 # Attention takes memory with the square of the length.
 MAX_UTTERANCE_SECONDS = 120
@@ -41,13 +41,13 @@ BLOCK_FRAMES = 1 << 14
 
 class AudioError(UserError):
     def __init__(
-        self, path: Path | str, reason: str, mend: str = "Replace the file, or leave it out."
+        self, path: Path | str, reason: str, hint: str = "Replace the file, or leave it out."
     ) -> None:
-        super().__init__(path, reason, mend)
-        self.path, self.reason, self.mend = path, reason, mend
+        super().__init__(path, reason, hint)
+        self.path, self.reason, self.hint = path, reason, hint
 
     def __str__(self) -> str:
-        return f"{self.path}: {self.reason}. {self.mend}"
+        return f"{self.path}: {self.reason}. {self.hint}"
 
 
 class UnsupportedAudioError(AudioError):
@@ -106,9 +106,10 @@ def _open(path: Path) -> Iterator[soundfile.SoundFile]:
         reason = "this is not readable as WAV, FLAC, Opus, Vorbis or MP3"
         raise UnsupportedAudioError(path, reason) from error
     with file:
-        if is_cut_off(file.extra_info):
+        length = Length.AS_STATED if layout else length_of(path)
+        if length is Length.CUT_OFF:
             raise AudioError(path, "the audio is cut off")
-        if has_unread_audio(file.extra_info):
+        if length is Length.LONGER:
             raise UnsupportedAudioError(path, "the file goes on past the length that it states")
         try:
             yield file

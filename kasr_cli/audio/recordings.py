@@ -13,7 +13,7 @@ from kasr_cli.audio.loading import AudioError, AudioInfo, exact_info, read_block
 
 
 class Recording:
-    """libsndfile gives the very samples that training hears, and FFmpeg reads all the rest."""
+    """libsndfile gives the very samples that training reads, and FFmpeg reads all the rest."""
 
     def __init__(self, path: Path, channel: int | None = None) -> None:
         self.info: AudioInfo | None = exact_info(path)

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from kasr_cli.audio.loading import SAMPLE_RATE, AudioError, read_channels, resample
-from kasr_cli.seeds import generator
+from kasr_cli.utils.seeds import generator
 
 SIMULATED_ROOMS = 200
 _SMALLEST_ROOM, _LARGEST_ROOM = (3, 3, 2.4), (10, 8, 4)

@@ -30,7 +30,7 @@ class SilenceDetector:
         self.sound_end = 0
         """The frame after the latest sound."""
 
-    def hear(self, spectra: np.ndarray) -> np.ndarray:
+    def accept(self, spectra: np.ndarray) -> np.ndarray:
         """Take the next power spectra, [frames, FFT bins], and give them as [frames, bands]."""
         bins = spectra[:, _FIRST_BIN : _FIRST_BIN + _BANDS * _BAND_BINS]
         fresh = bins.reshape(-1, _BANDS, _BAND_BINS).sum(axis=2) + _FAINTEST

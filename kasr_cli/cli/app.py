@@ -8,8 +8,8 @@ from importlib import import_module
 import typer
 
 from kasr_cli import __version__
-from kasr_cli.console import log, show_logs
-from kasr_cli.errors import UserError
+from kasr_cli.utils.console import log, show_logs
+from kasr_cli.utils.errors import UserError, require_full_install
 
 # Each is the function or group of that name, in the module of that name.
 _COMMANDS = (
@@ -36,6 +36,10 @@ _COMMANDS = (
     "recipe",
     "demo",
 )
+
+
+# What the runtime install has the packages for.
+_RUNTIME_COMMANDS = ("transcribe", "stream", "bench", "score", "normalize", "g2p", "info")
 
 
 def _show_version(wanted: bool) -> None:
@@ -71,8 +75,15 @@ def _make_app(arguments: list[str]) -> typer.Typer:
     return app
 
 
+def _check_is_installed(arguments: list[str]) -> None:
+    """Up front, so that a recipe does not stop halfway."""
+    command, wants_help = next(iter(arguments), ""), {"-h", "--help"} & set(arguments)
+    if command in _COMMANDS and command not in _RUNTIME_COMMANDS and not wants_help:
+        require_full_install(f"kasr {command}")
+
+
 def _explain(error: Exception) -> str | None:
-    """A message for an error that the user can mend; None for a fault in kasr."""
+    """A message for an error that the user can fix; None for a fault in kasr."""
     if isinstance(error, UserError):
         return str(error)
     if isinstance(error, OSError) and error.strerror:
@@ -89,6 +100,7 @@ def run(arguments: list[str]) -> None:
     """Run one command line. It always ends in SystemExit."""
     show_logs()
     try:
+        _check_is_installed(arguments)
         _make_app(arguments)(arguments, prog_name="kasr")
     except Exception as error:
         if (message := _explain(error)) is None:

@@ -9,7 +9,7 @@ from kasr_cli.cli.options import (
     chunk_option,
     print_facts,
 )
-from kasr_cli.cli.searching import NOT_IN_A_STREAM, with_search_options
+from kasr_cli.cli.search_options import NOT_IN_A_STREAM, with_search_options
 from kasr_cli.search.options import SearchOptions
 
 
@@ -19,11 +19,13 @@ def bench(
     audio: Recordings,
     threads: Annotated[int, Option(min=1, max=256, metavar="N", help="CPU threads.")] = 1,
     as_json: Json = False,
-    chunk_ms: Annotated[int | None, chunk_option("A stream's chunk.  [default: 320]")] = None,
+    chunk_ms: Annotated[
+        int | None, chunk_option("Chunk size for streaming.  [default: 320]")
+    ] = None,
     *,
     search: SearchOptions,
 ) -> None:
-    """Measure speed, latency, start-up time, memory and size."""
-    from kasr_cli.benchmark import measure
+    """Measure real-time factor, latency, start-up time, memory and size."""
+    from kasr_cli.runtime.benchmark import measure
 
     print_facts(measure(model, audio, search, threads, chunk_ms), as_json)

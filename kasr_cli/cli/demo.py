@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument
 
-from kasr_cli.recipes import copy_recipe
+from kasr_cli.utils.recipes import copy_recipe
 
 
 def demo(

@@ -18,6 +18,6 @@ def download(
     url: Annotated[str | None, Option(help="A mirror of the archive.")] = None,
 ) -> None:
     """Stage 0: fetch and unpack a free corpus. A broken transfer resumes."""
-    from kasr_cli.corpora.download import download
+    from kasr_cli.stages.download import download
 
     download(name.value, folder, url)

@@ -8,15 +8,15 @@ from typer import Argument, Option, Typer
 
 from kasr_cli.cli import g2p_training
 from kasr_cli.cli.options import Json
-from kasr_cli.console import log, some_of
-from kasr_cli.errors import UserError
-from kasr_cli.files import input_batches
 from kasr_cli.g2p.kinds import DEFAULT_BEAM, Language, Target
 from kasr_cli.g2p.notation import Notation
+from kasr_cli.utils.console import first_few, log
+from kasr_cli.utils.errors import UserError
+from kasr_cli.utils.files import input_batches
 
 if TYPE_CHECKING:
     from kasr_cli.g2p.converter import Converter
-    from kasr_cli.g2p.lines import Said
+    from kasr_cli.g2p.lines import PronouncedLine
 
 g2p = Typer(no_args_is_help=True, help="From spelling to pronunciation.")
 
@@ -28,14 +28,14 @@ Shipped = Annotated[
     Language | None, Option("--language", help="Which of kasr's own models.  [default: ko]")
 ]
 RulesOnly = Annotated[bool, Option("--rules-only", help="Korean, with no model.")]
-Beam = Annotated[int, Option(min=1, max=256, metavar="N", help="For a model of phones.")]
+Beam = Annotated[int, Option(min=1, max=256, metavar="N", help="Beam size, for a model of phones.")]
 
 
 def _chosen(
     models: list[Path] | None, language: Language | None, rules_only: bool
 ) -> "Converter | None":
     from kasr_cli.g2p.exported import shipped_student
-    from kasr_cli.g2p_models import load_g2p
+    from kasr_cli.g2p_training.loading import load_g2p
 
     if bool(models) + bool(language) + rules_only > 1 and (models or language is Language.ENGLISH):
         raise UserError("Give only one of --model, --language and --rules-only.")
@@ -61,7 +61,7 @@ def convert(
     from kasr_cli.g2p.lines import korean_lines, lines_in_phones
 
     model = _chosen(models, language, rules_only)
-    say: Callable[[Sequence[str]], list[Said]]
+    say: Callable[[Sequence[str]], list[PronouncedLine]]
     if model and model.symbols.target is Target.PHONES:
         if variants or notation not in (None, Notation.PHONES):
             raise UserError("This model writes its table's phones. Drop --format and --variants.")
@@ -71,11 +71,11 @@ def convert(
         say = partial(korean_lines, student=model, notation=notation, with_variants=variants)
     unknown: dict[str, None] = {}
     for lines in input_batches():
-        for said in say(lines):
-            unknown |= dict.fromkeys(said.unknown)
-            print("|".join(said.pronunciations))
+        for prons in say(lines):
+            unknown |= dict.fromkeys(prons.unknown)
+            print("|".join(prons.pronunciations))
     if unknown:
-        log.warning("Left as written, with no pronunciation: %s.", some_of(list(unknown), 10))
+        log.warning("Left as written, with no pronunciation: %s.", first_few(list(unknown), 10))
 
 
 g2p.command()(g2p_training.train)
@@ -103,13 +103,13 @@ def score(
     if hypothesis and (models or language or rules_only):
         raise UserError("Give HYP or a model to score, not both.")
     if hypothesis:
-        said = {word: first for word, (first, *_) in read_table(hypothesis).items()}
+        prons = {word: first for word, (first, *_) in read_table(hypothesis).items()}
     else:
-        said = pronounce_entries(list(references), _chosen(models, language, rules_only), beam)
-    check_same_phones(references, said, reference)
-    if missing := [word for word in references if word not in said]:
-        log.warning("With no pronunciation, and so wrong: %s.", some_of(missing))
-    rates = error_rates(references, said)
+        prons = pronounce_entries(list(references), _chosen(models, language, rules_only), beam)
+    check_same_phones(references, prons, reference)
+    if missing := [word for word in references if word not in prons]:
+        log.warning("With no pronunciation, and so wrong: %s.", first_few(missing))
+    rates = error_rates(references, prons)
     facts = {
         "wer": {"rate": round(rates.wer, 2), "errors": rates.wrong_words, "total": rates.words},
         "per": {"rate": round(rates.per, 2), "errors": rates.phone_errors, "total": rates.phones},

@@ -5,6 +5,7 @@ from typer import Argument, Option
 
 from kasr_cli.cli.options import Overrides, Overwrite
 from kasr_cli.g2p.kinds import NetworkKind
+from kasr_cli.utils.errors import require_full_install
 
 Config = Annotated[Path, Argument(metavar="CONFIG", help="A YAML config, as in recipes/g2p.")]
 Experiment = Annotated[Path, Argument(metavar="EXP", help="The experiment's folder.")]
@@ -21,18 +22,20 @@ def train(
     train_table: Train,
     dev: Dev,
     as_teacher: Annotated[
-        NetworkKind | None, Option(help="Train this one of the config's teachers, not its model.")
+        NetworkKind | None, Option(help="Train this teacher of the config, not its student.")
     ] = None,
     overrides: Overrides = None,
     threads: Threads = None,
 ) -> None:
     """Train a model on a table, into EXP/model. Running it again resumes."""
-    from kasr_cli.distillation.config import G2pConfig
-    from kasr_cli.settings import load_settings
+    require_full_install("kasr g2p train")
+
+    from kasr_cli.g2p_training.config import G2pConfig
+    from kasr_cli.utils.settings import load_settings
 
     settings = load_settings(G2pConfig, config, overrides or ()).for_training(as_teacher)
 
-    from kasr_cli.distillation.train import train
+    from kasr_cli.g2p_training.train import train
     from kasr_cli.models.device import use_threads
 
     use_threads(threads)
@@ -58,12 +61,14 @@ def distill(
     threads: Threads = None,
 ) -> None:
     """Train the config's model as the student of an ensemble. Running it again resumes."""
-    from kasr_cli.distillation.config import G2pConfig
-    from kasr_cli.settings import load_settings
+    require_full_install("kasr g2p distill")
+
+    from kasr_cli.g2p_training.config import G2pConfig
+    from kasr_cli.utils.settings import load_settings
 
     settings = load_settings(G2pConfig, config, overrides or ()).for_distilling()
 
-    from kasr_cli.distillation.train import distill
+    from kasr_cli.g2p_training.train import distill
     from kasr_cli.models.device import use_threads
 
     use_threads(threads)
@@ -76,6 +81,8 @@ def export(
     overwrite: Overwrite = False,
 ) -> None:
     """Make a model a quarter of the size, to run without torch."""
-    from kasr_cli.distillation.export import export_model
+    require_full_install("kasr g2p export")
+
+    from kasr_cli.g2p_training.export import export_model
 
     export_model(model, out, overwrite)

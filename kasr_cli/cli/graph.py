@@ -11,7 +11,9 @@ def graph(
     lang: Annotated[Path, Argument(metavar="LANG", help="A lang folder of phones.")],
     lm: Annotated[Path, Argument(metavar="LM", help="An ARPA model over syllables or words.")],
     out: Annotated[Path, Argument(metavar="OUT", help="The graph folder to write.")],
-    topology: Annotated[Topology, Option(help="The head that it is for.")] = Topology.CTC,
+    topology: Annotated[
+        Topology, Option(help="CTC topology, or HMM for a hybrid head.")
+    ] = Topology.CTC,
     dev: Annotated[
         Path | None, Option(metavar="TEXT", help="Print its out-of-vocabulary rate.")
     ] = None,
@@ -19,13 +21,8 @@ def graph(
     overwrite: Overwrite = False,
 ) -> None:
     """Stage 4: build the decoding graph for a model of phones."""
-    from kasr_cli.corpora.sentences import read_sentences
-    from kasr_cli.corpora.staleness import made_from
-    from kasr_cli.lang.folder import TOKENS
-    from kasr_cli.lang.graph import make_graph, out_of_vocabulary
-    from kasr_cli.lang.graph_folder import DESCRIPTION
+    from kasr_cli.stages.graph import make_graph, out_of_vocabulary
 
-    record = made_from("graph", out / DESCRIPTION, [lang / TOKENS, lm])
-    make_graph(lang, lm, out, topology, record, overwrite)
+    make_graph(lang, lm, out, topology, overwrite)
     if dev:
-        print_facts(out_of_vocabulary(out, read_sentences(dev)), as_json)
+        print_facts(out_of_vocabulary(out, dev), as_json)

@@ -5,8 +5,8 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from kasr_cli.cli.options import Json, Overrides, plain, print_facts
-from kasr_cli.corpora.manifest import is_manifest, read_manifest
-from kasr_cli.errors import UserError
+from kasr_cli.manifests.manifest import is_manifest, read_manifest
+from kasr_cli.utils.errors import UserError, require_full_install
 
 Facts = dict[str, Any]
 
@@ -21,21 +21,26 @@ def info(
         Option("--lang", metavar="LANG", help="config: count parameters with these units."),
     ] = None,
     overrides: Overrides = None,
+    work: Annotated[
+        Path | None, Option(metavar="DIR", help="config: add its paths in this recipe work folder.")
+    ] = None,
     get: Annotated[
         list[str] | None, Option(metavar="KEY", help="Print only this value. Repeatable.")
     ] = None,
 ) -> None:
     """Describe a manifest, a config, a model or an export."""
     from kasr_cli.g2p.description import DESCRIPTION as G2P_DESCRIPTION
-    from kasr_cli.settings import flatten
+    from kasr_cli.utils.settings import flatten
 
     if not path.exists():
         raise UserError(f"{path} is missing. Name a manifest, a config or a model folder.")
     if path.suffix.lower() in (".yaml", ".yml"):
         # Counting loads torch, which recipes that only ask for a key can do without.
-        facts = _config_facts(path, overrides or (), lang, count=not get or "parameters" in get)
-    elif lang or overrides:
-        raise UserError("--lang and --set are for a config.")
+        facts = _config_facts(
+            path, overrides or (), lang, work, count=not get or "parameters" in get
+        )
+    elif lang or overrides or work:
+        raise UserError("--lang, --work and --set are for a config.")
     elif (path / G2P_DESCRIPTION).exists():
         facts = _g2p_facts(path)
     elif path.is_dir():
@@ -68,19 +73,24 @@ def _manifest_facts(path: Path) -> Facts:
     }
 
 
-def _config_facts(path: Path, overrides: Sequence[str], lang: Path | None, count: bool) -> Facts:
-    from kasr_cli.distillation.config import G2pConfig
+def _config_facts(
+    path: Path, overrides: Sequence[str], lang: Path | None, work: Path | None, count: bool
+) -> Facts:
+    from kasr_cli.g2p_training.config import G2pConfig
     from kasr_cli.lang.folder import load_units
-    from kasr_cli.settings import load_settings, read_yaml
+    from kasr_cli.stages.layout import WorkFolder
     from kasr_cli.training.config import Config
+    from kasr_cli.utils.settings import load_settings, read_yaml
 
     if read_yaml(path)[0].keys() & (G2pConfig.model_fields.keys() - Config.model_fields.keys()):
         g2p_config = load_settings(G2pConfig, path, overrides)
         return {"kind": "g2p config"} | g2p_config.model_dump(mode="json")
     config = load_settings(Config, path, overrides)
-    size = len(load_units(lang)) if lang else config.recipe.usual_unit_count
+    size = len(load_units(lang)) if lang else config.recipe.default_unit_count
     facts: Facts = {"kind": "config"}
     if count:
+        require_full_install("Counting parameters")
+
         from kasr_cli.models.model import SpeechModel
 
         facts["parameters"] = SpeechModel(config.model, config.features, size).parameter_count
@@ -88,6 +98,7 @@ def _config_facts(path: Path, overrides: Sequence[str], lang: Path | None, count
         facts
         | {"unit_count": size, "unit_count_assumed": not lang}
         | config.model_dump(mode="json")
+        | ({"work": WorkFolder(work, config).relative_paths()} if work else {})
     )
 
 
@@ -115,6 +126,7 @@ def _model_facts(folder: Path) -> Facts:
         facts, units = read_export_description(folder).model_dump(mode="json"), load_units(folder)
         return {"kind": "export", "units": units.kind.value, "unit_count": len(units), **facts}
     description = read_description(folder)
+    require_full_install(f"{folder} is no export, so it")
 
     from kasr_cli.models.folder import load_model
 

@@ -5,8 +5,6 @@ from typing import Annotated
 
 from typer import Option
 
-from kasr_cli.errors import UserError
-from kasr_cli.files import input_lines
 from kasr_cli.text.marks import (
     HOW_TO_PAIR,
     Side,
@@ -16,6 +14,8 @@ from kasr_cli.text.marks import (
 )
 from kasr_cli.text.normalize import normalize as normalize_line
 from kasr_cli.text.read_aloud import read_aloud
+from kasr_cli.utils.errors import UserError
+from kasr_cli.utils.files import input_lines
 
 
 class MarkedCorpus(StrEnum):

@@ -6,15 +6,6 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from kasr_cli.corpora.manifest import (
-    Row,
-    check_manifest_name,
-    read_manifest,
-)
-from kasr_cli.errors import UserError
-from kasr_cli.outputs import check_not_input
-from kasr_cli.stamps import stores_of
-
 Cuts = Annotated[Path, Argument(metavar="CUTS", help="A lhotse cut manifest.")]
 OutCuts = Annotated[Path, Argument(metavar="OUT_CUTS", help="The manifest to write: *.jsonl.gz.")]
 Model = Annotated[
@@ -31,7 +22,8 @@ Jobs = Annotated[
     int | None, Option("--jobs", "-j", min=1, help="Processes.  [default: one a core]")
 ]
 MaxSkipped = Annotated[
-    float, Option(min=0, max=100, metavar="PERCENT", help="Fail if more cannot be used.")
+    float,
+    Option(min=0, max=100, metavar="PERCENT", help="Fail if more of the utterances are unusable."),
 ]
 Overwrite = Annotated[
     bool, Option("--overwrite", help="Replace an output file that kasr did not write.")
@@ -52,7 +44,7 @@ def plain(value: object) -> str:
 
 
 def print_facts(facts: dict[str, Any], as_json: bool) -> None:
-    from kasr_cli.settings import flatten
+    from kasr_cli.utils.settings import flatten
 
     if as_json:
         print(json.dumps(facts, indent=2, ensure_ascii=False))
@@ -60,14 +52,3 @@ def print_facts(facts: dict[str, Any], as_json: bool) -> None:
     flat = flatten(facts)
     width = max(map(len, flat))
     print(*(f"{key:{width}}  {plain(value)}" for key, value in flat.items()), sep="\n")
-
-
-def read_cuts_for(out: Path, cuts: Path, if_missing: str) -> list[Row]:
-    """The input of a stage that writes the manifest `out`, which must not take it away."""
-    check_manifest_name(out)
-    check_not_input([out], [cuts])
-    rows = read_manifest(cuts, if_missing)
-    stores = json.dumps(f"{stores_of(out)}/")[:-1].encode()
-    if any(stores in row.line for row in rows):
-        raise UserError(f"{cuts} was made from {out}, and needs its data. Name another output.")
-    return rows

@@ -3,8 +3,8 @@ from typing import Annotated
 
 from typer import Argument
 
-from kasr_cli.console import log
-from kasr_cli.recipes import copy_recipe, recipe_names
+from kasr_cli.utils.console import log
+from kasr_cli.utils.recipes import copy_recipe, recipe_names
 
 
 def recipe(

@@ -13,10 +13,10 @@ from kasr_cli.cli.options import (
     Model,
     chunk_option,
 )
-from kasr_cli.cli.searching import NOT_IN_A_STREAM, with_search_options
-from kasr_cli.errors import UserError
-from kasr_cli.interrupts import Interruptible
+from kasr_cli.cli.search_options import NOT_IN_A_STREAM, with_search_options
 from kasr_cli.search.options import SearchOptions
+from kasr_cli.utils.errors import UserError
+from kasr_cli.utils.process import Interruptible
 
 if TYPE_CHECKING:
     import numpy as np
@@ -36,12 +36,12 @@ def stream(
         str | None, Option(metavar="NAME", help="The input for --mic: a number or part of a name.")
     ] = None,
     as_json: Annotated[bool, Option("--json", help="Print a JSON object for each event.")] = False,
-    chunk_ms: Annotated[int | None, chunk_option("The audio for a step.  [default: 320]")] = None,
+    chunk_ms: Annotated[int | None, chunk_option("Chunk size.  [default: 320]")] = None,
     silence: Annotated[
         float,
         Option(
             metavar="SECONDS",
-            help="The pause that ends an utterance.",
+            help="Endpointing: the trailing silence that ends an utterance.",
         ),
     ] = 0.8,
     threads: Annotated[int, Option(min=1, max=256, metavar="N", help="CPU threads.")] = 1,
@@ -49,28 +49,30 @@ def stream(
     search: SearchOptions,
 ) -> None:
     """Recognise audio as it comes, and print a line for each utterance."""
-    from kasr_cli.api import load_recognizer
+    from kasr_cli.runtime.model_folder import ModelFolder
     from kasr_cli.runtime.stream import Stream
 
     blocks = _source(audio, mic, mic_device)
-    listener = Stream(load_recognizer(model, search, threads).in_chunks(chunk_ms), silence)
+    recognition = Stream(
+        ModelFolder(model).load_recognizer(search, threads).in_chunks(chunk_ms), silence
+    )
     with _display(as_json) as show, Interruptible(blocks) as source:
         try:
             for samples in source:
-                show(listener.accept(samples))
+                show(recognition.accept(samples))
         except UserError:
-            # What was heard before the file broke, or the microphone went, is still given.
-            show(listener.finish())
+            # What was recognised before the file broke, or the microphone went, is still given.
+            show(recognition.finish())
             raise
-        show(listener.finish())
+        show(recognition.finish())
     # Ctrl-C is how a microphone's stream is meant to end.
     if source.signal and not (mic and source.signal == signal.SIGINT):
         raise Exit(128 + source.signal)
 
 
 def _source(audio: Path | None, mic: bool, mic_device: str | None) -> Iterator["np.ndarray"]:
+    from kasr_cli.audio.live import read_microphone, read_pcm
     from kasr_cli.audio.recordings import read_recording
-    from kasr_cli.audio.sources import read_microphone, read_pcm
 
     if mic == (audio is not None):
         raise UserError("Give one source: an audio file, - for standard input, or --mic.")

@@ -4,8 +4,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from kasr_cli.cli.options import Overrides
-from kasr_cli.errors import UserError
-from kasr_cli.files import read_text
+from kasr_cli.utils.errors import UserError
+from kasr_cli.utils.files import read_text
 
 
 def sweep(
@@ -17,7 +17,9 @@ def sweep(
     runs: Annotated[
         Path | None, Option(metavar="DIR", help="Where runs are kept.  [default: OUT/runs]")
     ] = None,
-    seeds: Annotated[str | None, Option(metavar="N,...", help="In place of the spec's.")] = None,
+    seeds: Annotated[
+        str | None, Option(metavar="N,...", help="The seeds, in place of the spec's.")
+    ] = None,
     overrides: Overrides = None,
     test_noise: Annotated[
         Path | None, Option(metavar="DIR", help="Also test in these recorded noises.")
@@ -34,8 +36,8 @@ def sweep(
 ) -> None:
     """Train variations of a config over seeds, into tables and plots. Running it again resumes."""
     from kasr_cli.audio.config import AugmentConfig
-    from kasr_cli.settings import Key, validate
     from kasr_cli.sweeps.spec import read_sweep
+    from kasr_cli.utils.settings import Key, validate
 
     planned = read_sweep(spec, overrides or (), seeds, work)
     if test_snr and not test_noise:

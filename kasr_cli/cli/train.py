@@ -12,19 +12,21 @@ def train(
     train_cuts: Annotated[
         list[Path], Option("--train", metavar="CUTS", help="Cuts with features. Repeatable.")
     ],
-    dev: Annotated[Path, Option(metavar="CUTS", help="Cuts to score after each epoch.")],
+    dev: Annotated[
+        Path, Option(metavar="CUTS", help="The validation cuts, scored after each epoch.")
+    ],
     lang: Annotated[Path, Option("--lang", metavar="LANG", help="Stage 4's folder.")],
     init: Annotated[
         Path | None, Option(metavar="MODEL", help="Start from this model's weights.")
     ] = None,
     overrides: Overrides = None,
     gpus: Annotated[
-        int, Option(min=1, metavar="N", help="Share each batch between N GPUs of this machine.")
+        int, Option(min=1, metavar="N", help="Data-parallel training on N GPUs of this machine.")
     ] = 1,
 ) -> None:
     """Stage 5: train a model into EXP/model. Running it again resumes."""
-    from kasr_cli.settings import load_settings
     from kasr_cli.training.config import Config
+    from kasr_cli.utils.settings import load_settings
 
     settings = load_settings(Config, config, overrides or ())
 
@@ -38,6 +40,6 @@ def train(
         launch(gpus, settings.training.device, ["train", *places, *options])
         return
 
-    from kasr_cli.training.train import train
+    from kasr_cli.stages.train import train
 
     train(settings, experiment, train_cuts, dev, lang, init)

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from enum import StrEnum
 from pathlib import Path
-from time import monotonic
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit, Option
@@ -14,18 +13,16 @@ from kasr_cli.cli.options import (
     Recordings,
     Threads,
 )
-from kasr_cli.cli.searching import with_search_options
-from kasr_cli.console import log
-from kasr_cli.errors import UserError
-from kasr_cli.outputs import Outputs, check_not_input, claim
+from kasr_cli.cli.search_options import with_search_options
 from kasr_cli.search.options import SearchOptions
+from kasr_cli.utils.console import log, progress
+from kasr_cli.utils.errors import UserError
+from kasr_cli.utils.outputs import Outputs, check_not_input, claim
 
 if TYPE_CHECKING:
     import numpy as np
 
     from kasr_cli.runtime.transcript import Transcript
-
-_PROGRESS_SECONDS = 15
 
 
 class Format(StrEnum):
@@ -51,13 +48,14 @@ def transcribe(
     search: SearchOptions,
 ) -> None:
     """Print the text or the subtitles of audio and video files, of any length."""
-    from kasr_cli.api import files_of, load_recognizer
     from kasr_cli.audio.recordings import read_recording
+    from kasr_cli.runtime.model_folder import ModelFolder
 
     targets = _targets(audio, output, out_dir)
-    recognizer = load_recognizer(model, search, threads)
+    folder = ModelFolder(model)
+    recognizer = folder.load_recognizer(search, threads)
     if out_dir:
-        check_not_input(filter(None, targets), [*audio, *files_of(model), *search.files])
+        check_not_input(filter(None, targets), [*audio, *folder.files, *search.files])
     failed = False
     for path, target in zip(audio, targets, strict=True):
         try:
@@ -89,13 +87,10 @@ def transcribe(
 def _with_progress(path: Path, blocks: Iterator["np.ndarray"]) -> Iterator["np.ndarray"]:
     from kasr_cli.audio.loading import SAMPLE_RATE
 
-    shown, samples = monotonic(), 0
-    for block in blocks:
-        samples += len(block)
-        if monotonic() - shown > _PROGRESS_SECONDS:
-            shown = monotonic()
-            log.info("%s: %d minutes so far", path, samples / SAMPLE_RATE / 60)
-        yield block
+    with progress(str(path), None, unit=("minutes", 60 * SAMPLE_RATE)) as advance:
+        for block in blocks:
+            advance(len(block))
+            yield block
 
 
 def _targets(audio: list[Path], output: Format, folder: Path | None) -> list[Path | None]:

@@ -4,11 +4,10 @@ from typing import Annotated
 from typer import Argument
 
 from kasr_cli.cli.options import Model, Overwrite, Threads, chunk_option
-from kasr_cli.cli.searching import Beam, Graph, Lm, SearchMethod
-from kasr_cli.corpora.manifest import MADE_BY_FEATURES, read_manifest
-from kasr_cli.errors import UserError
-from kasr_cli.files import read_text
+from kasr_cli.cli.search_options import Beam, Graph, Lm, SearchMethod
 from kasr_cli.search.options import SearchOptions
+from kasr_cli.utils.errors import UserError
+from kasr_cli.utils.files import read_text
 
 
 def tune(
@@ -19,20 +18,18 @@ def tune(
     graph: Graph = None,
     method: SearchMethod = None,
     beam: Beam = None,
-    chunk_ms: Annotated[int | None, chunk_option("Stream each cut, in such chunks.")] = None,
+    chunk_ms: Annotated[
+        int | None, chunk_option("Decode as a stream, with this chunk size.")
+    ] = None,
     threads: Threads = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Find the --lm-weight and --length-bonus with the lowest CER, and print them as options."""
-    from kasr_cli.api import feature_kind_of
+    from kasr_cli.runtime.model_folder import ModelFolder
+    from kasr_cli.stages.tune import tune_on_cuts
 
     if not lm and not graph:
-        raise UserError("Give what is to be weighed: --lm FILE or --graph DIR.")
-    feature_kind_of(model)  # A wrong folder is refused before torch loads.
-    options = SearchOptions(method, beam, lm=lm, graph=graph)
-    rows = read_manifest(cuts, MADE_BY_FEATURES)
-
-    from kasr_cli.decoding import tune_on_cuts
-
-    tune_on_cuts(model, cuts, rows, out, options, chunk_ms, threads, overwrite)
+        raise UserError("Give the language model to tune: --lm FILE or --graph DIR.")
+    folder, options = ModelFolder(model), SearchOptions(method, beam, lm=lm, graph=graph)
+    tune_on_cuts(folder, cuts, out, options, chunk_ms, threads, overwrite)
     print(read_text(out), end="")

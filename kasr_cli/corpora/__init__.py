@@ -1,1 +1,1 @@
-"""Corpus readers, lhotse manifests, and the stages that write manifests."""
+"""One reader for each corpus, and what the readers share."""

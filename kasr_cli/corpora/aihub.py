@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from kasr_cli.audio.loading import AudioError, exact_info
-from kasr_cli.corpora.places import FileIndex, as_id, listed_path
+from kasr_cli.corpora.paths import FileIndex, as_id, listed_path
 from kasr_cli.corpora.splitting import hold_out, split_named
 from kasr_cli.corpora.utterance import Placed, Skipped, Splits, Utterance
-from kasr_cli.errors import UserError
-from kasr_cli.files import files_under, read_text
-from kasr_cli.parallel import map_shards
 from kasr_cli.text.marks import Side, UnbalancedBrackets, clean_aihub, is_masked
+from kasr_cli.utils.errors import UserError
+from kasr_cli.utils.files import files_under, read_text
+from kasr_cli.utils.parallel import map_shards
 
 _SCHEMAS = "발화정보.stt, 전사정보.TransLabelText or LabelText, dataSet.dialogs or utterance"
 # What was spoken comes first. Dialect corpora also have the standard language's words.
@@ -153,11 +153,11 @@ def _turns(label: Any, path: Path) -> Iterator[_Turn]:
                 start, end = _seconds(turn["start"]), _seconds(turn["end"])
                 if start is None or end is None:
                     raise ValueError
-                said = next((turn[form] for form in _FORMS if turn.get(form)), "")
+                text = next((turn[form] for form in _FORMS if turn.get(form)), "")
                 speaker = _speaker(path.stem, turn.get("speaker_id"))
                 name = str(turn.get("id") or number)
                 name = as_id(name if name.startswith(path.stem) else f"{path.stem}.{name}")
-                yield _Turn(name, f"{path.stem}.wav", str(said), speaker, start=start, end=end)
+                yield _Turn(name, f"{path.stem}.wav", str(text), speaker, start=start, end=end)
 
 
 def _whole_file(label: Any, file: str, raw: str, seconds: Any) -> _Turn:

@@ -4,11 +4,11 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from kasr_cli.corpora.places import FileIndex, as_id, listed_path
+from kasr_cli.corpora.paths import FileIndex, as_id, listed_path
 from kasr_cli.corpora.splitting import hold_out
 from kasr_cli.corpora.utterance import Splits, Utterance
-from kasr_cli.errors import UserError
-from kasr_cli.files import files_under, read_text
+from kasr_cli.utils.errors import UserError
+from kasr_cli.utils.files import files_under, read_text
 
 
 def read_clovacall(root: Path) -> Splits:

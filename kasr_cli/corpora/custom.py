@@ -1,19 +1,18 @@
 """A user's own corpus: a list of audio files and texts, or audio with a `.txt` for each file."""
 
-from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from kasr_cli.console import log, some_of
 from kasr_cli.corpora.custom_folders import read_folder
 from kasr_cli.corpora.custom_lists import read_lists
 from kasr_cli.corpora.listings import LIST_ENDINGS, read_listing
 from kasr_cli.corpora.splitting import hold_out, is_split_word, split_named
-from kasr_cli.corpora.utterance import Splits
-from kasr_cli.errors import UserError
+from kasr_cli.corpora.utterance import Splits, check_unique_ids
+from kasr_cli.utils.console import first_few, log
+from kasr_cli.utils.errors import UserError
 
-_MOST_TEXT_LISTS = 5  # More .txt files than this are transcripts.
+_MAX_TEXT_LISTS = 5  # More .txt files than this are transcripts.
 
 
 def read_custom(source: Path, columns: Mapping[str, str]) -> Splits:
@@ -27,9 +26,7 @@ def read_custom(source: Path, columns: Mapping[str, str]) -> Splits:
     placed = list(read_lists(root, lists, columns) if lists else read_folder(source))
     if not placed:
         raise UserError(f"{source} has no utterance: no row of a list, and no audio with a .txt.")
-    for name, count in Counter(item.id for _, item in placed).items():
-        if count > 1:
-            raise UserError(f"{source} has the id or file {name} {count} times. Keep one of them.")
+    check_unique_ids((item for _, item in placed), source)
     splits: Splits = {}
     for split, item in placed:
         splits.setdefault(split, []).append(item)
@@ -52,7 +49,7 @@ def _lists_in(folder: Path) -> dict[Path, str | None]:
         files = sorted(place.glob("[!.]*"))
         texts = [path for path in files if path.suffix.lower() == ".txt"]
         lists = [path for path in files if path.suffix.lower() in LIST_ENDINGS]
-        return lists or (list(filter(_is_list, texts)) if len(texts) <= _MOST_TEXT_LISTS else [])
+        return lists or (list(filter(_is_list, texts)) if len(texts) <= _MAX_TEXT_LISTS else [])
 
     if not (lists := lists_in(folder)):
         # As in Hugging Face's layout: train/metadata.csv.
@@ -74,5 +71,5 @@ def _lists_in(folder: Path) -> dict[Path, str | None]:
     plain = {split_named(path.stem) for path in named if is_split_word(path.stem)}
     named = [x for x in named if is_split_word(x.stem) or split_named(x.stem) not in plain]
     if unused := [path.name for path in lists if path not in named]:
-        log.warning(f"Not read, as only train, dev and test are: {some_of(unused)} in {folder}.")
+        log.warning(f"Not read, as only train, dev and test are: {first_few(unused)} in {folder}.")
     return {path: split_named(path.stem) for path in named}

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from kasr_cli.audio.loading import AUDIO_ENDINGS
-from kasr_cli.console import log, some_of
-from kasr_cli.corpora.places import as_id, ids_of, one_of_each_format
+from kasr_cli.corpora.paths import as_id, ids_of, one_of_each_format
 from kasr_cli.corpora.splitting import is_split_word, shared_levels, split_named, splits_of_folders
 from kasr_cli.corpora.utterance import Placed, Skipped, Utterance
-from kasr_cli.errors import UserError
-from kasr_cli.files import files_under, numbered_lines, readable_name
+from kasr_cli.utils.console import first_few, log
+from kasr_cli.utils.errors import UserError
+from kasr_cli.utils.files import files_under, numbered_lines, readable_name
 
 # Folders that only say what kind of file they hold.
 _KIND = re.compile(
@@ -87,7 +87,7 @@ def read_folder(root: Path) -> Iterator[Placed]:
     if unread := [readable_name(str(path.relative_to(root))) for path in files if path not in used]:
         log.warning(
             "Not read, being neither audio nor a transcript, or a second format of one: %s.",
-            some_of(unread, 10),
+            first_few(unread, 10),
         )
 
     paths = [*audio, *lost]

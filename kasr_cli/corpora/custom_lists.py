@@ -6,14 +6,14 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from kasr_cli.console import log
 from kasr_cli.corpora.listings import UNNAMED, ListRow, read_listing
-from kasr_cli.corpora.places import Finder, as_id, ids_of, listed_path
+from kasr_cli.corpora.paths import PathFinder, as_id, ids_of, listed_path
 from kasr_cli.corpora.splitting import split_named, splits_of_folders
 from kasr_cli.corpora.utterance import Placed, Skipped, Utterance
-from kasr_cli.errors import UserError
 from kasr_cli.text.normalize import plain_forms
-from kasr_cli.text.sheets import is_in_milliseconds, plain_name
+from kasr_cli.utils.console import log
+from kasr_cli.utils.errors import UserError
+from kasr_cli.utils.sheets import is_in_milliseconds, plain_name
 
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d\d(?:[.,]\d+)?)")
 # Names of times that kasr does not read, since their unit or their meaning is in doubt.
@@ -139,14 +139,14 @@ def _check_shared_files_have_times(rows: Sequence[tuple[ListRow, Path | None]]) 
 
 
 def _audio_of(rows: Sequence[ListRow], root: Path) -> list[Path | None]:
-    def find(finder: Finder) -> list[Path | None]:
+    def find(finder: PathFinder) -> list[Path | None]:
         return [finder.find(x, row.place) if (x := row.cells["audio"]) else None for row in rows]
 
-    found = find(Finder(root, Path.cwd()))
+    found = find(PathFinder(root, Path.cwd()))
     if any(path and path.is_file() for path in found):
         return found
     # KSS and Common Voice keep the audio in one folder beside the list.
-    return find(Finder(root, *sorted(x for x in root.glob("[!.]*") if x.is_dir())))
+    return find(PathFinder(root, *sorted(x for x in root.glob("[!.]*") if x.is_dir())))
 
 
 def read_lists(

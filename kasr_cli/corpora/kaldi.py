@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from kasr_cli.corpora.places import Finder, as_id
+from kasr_cli.corpora.paths import PathFinder, as_id
 from kasr_cli.corpora.utterance import Skipped, Splits, Utterance
-from kasr_cli.errors import UserError
-from kasr_cli.text.tables import read_kaldi_text, read_table
+from kasr_cli.utils.errors import UserError
+from kasr_cli.utils.tables import read_kaldi_text, read_table
 
 _CHANNELS = {"A": 0, "B": 1} | {str(number): number for number in range(64)}
 
@@ -61,7 +61,7 @@ def _read_folder(folder: Path, run_commands: bool) -> Iterator[Utterance | Skipp
 
 def _read_audio(table: Path, run_commands: bool) -> dict[str, Path | str]:
     # Kaldi takes a relative path from where it runs, usually two levels above a data folder.
-    finder = Finder(*table.parents[:3], Path.cwd())
+    finder = PathFinder(*table.parents[:3], Path.cwd())
     audio: dict[str, Path | str] = {}
     for name, entry in read_table(table).items():
         place = f"{table}:{entry.line}"

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path, PurePosixPath
 
-from kasr_cli.console import log
 from kasr_cli.corpora.utterance import Skipped, Splits, Utterance
-from kasr_cli.errors import UserError
-from kasr_cli.files import numbered_lines
 from kasr_cli.text.marks import Side, UnbalancedBrackets, clean_ksponspeech
+from kasr_cli.utils.console import log
+from kasr_cli.utils.errors import UserError
+from kasr_cli.utils.files import numbered_lines
 
 SPLITS = ("train", "dev", "eval_clean", "eval_other")
 # Archives are often unpacked into a folder of their own name, or gathered under one.

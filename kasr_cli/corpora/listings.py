@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kasr_cli.audio.loading import AUDIO_ENDINGS
-from kasr_cli.errors import UserError
-from kasr_cli.files import filled_lines, read_lines
-from kasr_cli.text import sheets
-from kasr_cli.text.tables import is_ksponspeech_script
+from kasr_cli.utils import sheets
+from kasr_cli.utils.errors import UserError
+from kasr_cli.utils.files import filled_lines, read_lines
+from kasr_cli.utils.tables import is_ksponspeech_script
 
 LIST_ENDINGS = (".csv", ".tsv", ".jsonl", ".ndjson")
 UNNAMED = "column "  # and its number

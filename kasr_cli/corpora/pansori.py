@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from kasr_cli.corpora.talks import read_talk
+from kasr_cli.corpora.librispeech_layout import read_talk
 from kasr_cli.corpora.utterance import Splits
-from kasr_cli.errors import UserError
-from kasr_cli.files import files_under
+from kasr_cli.utils.errors import UserError
+from kasr_cli.utils.files import files_under
 
 # The corpus has no split of its own. This one is by speaker.
 _HELD_OUT = {

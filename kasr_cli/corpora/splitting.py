@@ -5,17 +5,17 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
-from itertools import takewhile
+from itertools import compress, takewhile
 
-from kasr_cli.console import log
-from kasr_cli.corpora.places import as_id
+from kasr_cli.corpora.paths import as_id
 from kasr_cli.corpora.utterance import Skipped, Splits, Utterance
-from kasr_cli.errors import UserError
-from kasr_cli.seeds import seed_of
 from kasr_cli.text.normalize import plain_forms
+from kasr_cli.utils.console import log
+from kasr_cli.utils.errors import UserError
+from kasr_cli.utils.seeds import seed_of
 
-_SHARE, _MOST_UTTERANCES = 0.05, 2500
-_MOST_OVERSHOOT = 3
+_SHARE, _MAX_UTTERANCES = 0.05, 2500
+_MAX_OVERSHOOT = 3
 _NAMES = {
     "train": "train|training|trn|학습|훈련",
     "dev": "dev|devel|development|val|valid|validation|검증|개발(?=.)",
@@ -78,7 +78,7 @@ def _groups_to_hold_out(sizes: Counter[str], wanted: int, spare: int) -> Iterato
     """In an order that their names alone decide. `spare` groups must be left."""
     taken = 0
     for name in sorted(sizes, key=lambda name: seed_of("split", name))[: len(sizes) - spare]:
-        if taken < wanted and taken + sizes[name] <= _MOST_OVERSHOOT * wanted:
+        if taken < wanted and taken + sizes[name] <= _MAX_OVERSHOOT * wanted:
             taken += sizes[name]
             yield name
     if not taken:
@@ -95,28 +95,33 @@ def _what_it_lacks(one: Utterance | Skipped) -> str:
     return f" {one.audio} is missing." if one.text.strip() else f" {one.id} has no text."
 
 
-def hold_out(splits: Splits, *names: str) -> Splits:
-    """Add those of the named splits that are missing. No speaker is in two, if there are enough."""
-    missing = [name for name in names if name not in splits]
-    if not missing or "train" not in splits:
-        return splits
-    usable = [item for item in splits["train"] if isinstance(item, Utterance) and _is_there(item)]
+def _grouping(
+    items: Sequence[Utterance | Skipped], held_out: int
+) -> tuple[str, _Group, Counter[str]]:
+    """The largest unit that there are enough of to split by, and each one's usable utterances."""
+    is_usable = [isinstance(item, Utterance) and _is_there(item) for item in items]
+    usable = [item for item in compress(items, is_usable) if isinstance(item, Utterance)]
     ways: list[tuple[str, _Group]] = [
         ("speaker", lambda one: one.speaker or ""),
         ("recording", lambda one: str(one.audio)),
         ("utterance", lambda one: one.id),
     ]
-    for way, group in ways:  # noqa: B007
-        sizes = Counter(map(group, usable))
-        sizes.pop("", None)  # An unknown speaker may be anyone, and stays in train.
-        if len(sizes) > len(missing):
-            break
-    else:
-        raise UserError(
-            f"{len(usable)} utterances with audio and text are too few to split."
-            + next(map(_what_it_lacks, (one for one in splits["train"] if one not in usable)), "")
-        )
-    wanted, split_of = min(_MOST_UTTERANCES, max(1, round(_SHARE * len(usable)))), {}
+    for way, group in ways:
+        if len((sizes := Counter(map(group, usable))).keys() - {""}) > held_out:
+            return way, group, sizes
+    cause = "" if all(is_usable) else _what_it_lacks(items[is_usable.index(False)])
+    raise UserError(f"{len(usable)} utterances with audio and text are too few to split.{cause}")
+
+
+def hold_out(splits: Splits, *names: str) -> Splits:
+    """Add those of the named splits that are missing. No speaker is in two, if there are enough."""
+    missing = [name for name in names if name not in splits]
+    if not missing or "train" not in splits:
+        return splits
+    way, group, sizes = _grouping(splits["train"], len(missing))
+    usable = sizes.total()
+    sizes.pop("", None)  # An unknown speaker may be anyone, and stays in train.
+    wanted, split_of = min(_MAX_UTTERANCES, max(1, round(_SHARE * usable))), {}
     for spare, name in enumerate(reversed(missing), start=-len(missing)):
         for chosen in list(_groups_to_hold_out(sizes, wanted, -spare)):
             split_of[chosen] = name
@@ -129,6 +134,6 @@ def hold_out(splits: Splits, *names: str) -> Splits:
     if way != "speaker":
         log.warning(
             f"With fewer than {len(missing) + 1} speakers known, train is split by {way}. "
-            f"So {' and '.join(missing)} may have its voices, which flatters a model."
+            f"So {' and '.join(missing)} may have its voices, which biases its score."
         )
     return splits | parts

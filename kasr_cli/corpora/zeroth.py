@@ -3,11 +3,11 @@
 import re
 from pathlib import Path
 
+from kasr_cli.corpora.librispeech_layout import read_talk
 from kasr_cli.corpora.splitting import hold_out
-from kasr_cli.corpora.talks import read_talk
 from kasr_cli.corpora.utterance import Splits
-from kasr_cli.errors import UserError
-from kasr_cli.files import files_under
+from kasr_cli.utils.errors import UserError
+from kasr_cli.utils.files import files_under
 
 _SPLIT_FOLDER = re.compile(r"(train|test)_data_\d+")
 

@@ -1,1 +1,1 @@
-"""Stage 8: from a torch model to ONNX graphs that sherpa-onnx and kasr both run."""
+"""From a torch model to ONNX graphs that sherpa-onnx and kasr both run."""

@@ -12,7 +12,7 @@ import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
 
 from kasr_cli.export.graphs import Graph
-from kasr_cli.onnx_files import SLOWER_FUSIONS
+from kasr_cli.utils.onnx import SLOWER_FUSIONS
 
 # The first with LayerNormalization, so that the onnxruntime in an older phone app runs it.
 _OPSET = 17

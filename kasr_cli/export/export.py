@@ -1,25 +1,69 @@
-"""From a model folder to an export folder."""
+"""From a torch model to an export folder, checked against the model."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
 import yaml
 
+from kasr_cli.audio.features import compute_features
 from kasr_cli.audio.kinds import FRAME_MS, FeatureKind
-from kasr_cli.console import log
-from kasr_cli.errors import UserError
-from kasr_cli.export import parity
+from kasr_cli.audio.loading import SAMPLE_RATE, load_audio
 from kasr_cli.export.conversion import quantize, write_float
 from kasr_cli.export.graphs import graphs_of
 from kasr_cli.export.smoothing import smooth
-from kasr_cli.files import write_text
 from kasr_cli.lang.folder import save_units
-from kasr_cli.models.backend import TorchNetwork
 from kasr_cli.models.folder import load_model
 from kasr_cli.runtime.export_folder import DESCRIPTION, ExportDescription, ExportKind
+from kasr_cli.runtime.network import Network
 from kasr_cli.runtime.onnx_network import OnnxNetwork
+from kasr_cli.runtime.torch_network import TorchNetwork
+from kasr_cli.utils.console import log
+from kasr_cli.utils.errors import UserError
+from kasr_cli.utils.files import write_text
+from kasr_cli.utils.recipes import sample_speech
 
-# Of `parity.mismatch`. Float differs by rounding alone, and a sound int8 model by a few percent.
+_SECONDS = (0.37, 3.1, 21.3)
+_STREAMED_CHUNKS = 30
+
+# Of `mismatch`. Float differs by rounding alone, and a sound int8 model by a few percent.
 _FLOAT_LIMIT, _INT8_LIMIT = 1e-3, 0.2
+
+
+def _scores(network: Network, frames: np.ndarray) -> np.ndarray:
+    """Log-probabilities, [frames, units]. A Transducer is led through a fixed text."""
+    ctc, transducer = network.heads.ctc, network.heads.transducer
+    if not transducer:
+        assert ctc
+        return ctc(frames)
+    rows, label, state = [], 0, transducer.initial_state()
+    for frame in transducer.project_encoder(frames):
+        predicted, state = transducer.predict(np.array([label]), state)
+        rows.append(transducer.join(frame, predicted)[0])
+        label = (7 * len(rows)) % len(rows[0])
+    return np.array(rows)
+
+
+def _outputs_of(network: Network, chunk_ms: int | None) -> Iterator[np.ndarray]:
+    """The scores of a few whole utterances, and of a stream."""
+    speech = np.concatenate([load_audio(path) for path in sample_speech()[:12]])
+    for seconds in _SECONDS:
+        features = compute_features(speech[: round(seconds * SAMPLE_RATE)], network.features)
+        yield _scores(network, network.encode([features])[0])
+    if chunk_ms:
+        size, stream = chunk_ms // FRAME_MS, network.open_stream()
+        starts = range(0, len(features) - size, size)[:_STREAMED_CHUNKS]
+        yield _scores(
+            network, np.concatenate([stream.encode(features[at:][:size]) for at in starts])
+        )
+
+
+def mismatch(expected: list[np.ndarray], found: list[np.ndarray]) -> float:
+    """The worst utterance's error, as a share of the spread between its units' scores."""
+    if [x.shape for x in expected] != [x.shape for x in found]:
+        return np.inf
+    pairs = zip(expected, found, strict=True)
+    return float(np.max([np.sqrt(np.mean((a - b) ** 2)) / a.std() for a, b in pairs]))
 
 
 def export_model(
@@ -40,14 +84,14 @@ def export_model(
     reference = TorchNetwork(model)
     if kind is not ExportKind.STREAMING_TRANSDUCER:
         reference.heads = reference.heads._replace(transducer=None, attention=None)
-    expected = list(parity.outputs(reference, chunk_ms))
+    expected = list(_outputs_of(reference, chunk_ms))
 
     if int8 and model.config.pretrained:
         smooth(model)
 
     def compare(name: str, limit: float) -> None:
-        found = list(parity.outputs(OnnxNetwork(out, description, threads=1), chunk_ms))
-        error = parity.mismatch(expected, found)
+        found = list(_outputs_of(OnnxNetwork(out, description, threads=1), chunk_ms))
+        error = mismatch(expected, found)
         if not error <= limit:
             raise UserError(
                 f"The {name} export differs from {source} by {error:.2%}, over the limit of "

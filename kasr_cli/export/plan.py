@@ -3,12 +3,11 @@
 from contextlib import suppress
 
 from kasr_cli.audio.kinds import FeatureKind
-from kasr_cli.errors import UserError
-from kasr_cli.models.config import AttentionConfig, ModelConfig, TransducerConfig
+from kasr_cli.models.config import AttentionConfig, ConformerConfig, ModelConfig, TransducerConfig
 from kasr_cli.models.description import Description
-from kasr_cli.models.encoder_config import ConformerConfig
 from kasr_cli.runtime.export_folder import ExportKind
 from kasr_cli.runtime.network import check_chunk_ms
+from kasr_cli.utils.errors import UserError
 
 
 def plan_export(
@@ -32,7 +31,7 @@ def plan_export(
         if chunk_ms:
             raise UserError(f"--chunk-ms is for a streaming export, but {reason}.")
         return ExportKind.OFFLINE_CTC, None
-    chunk_ms = chunk_ms or config.streaming.usual_chunk_ms
+    chunk_ms = chunk_ms or config.streaming.default_chunk_ms
     check_chunk_ms(chunk_ms, config.frame_ms)
     if isinstance(config.head, TransducerConfig) and not ctc:
         return ExportKind.STREAMING_TRANSDUCER, chunk_ms

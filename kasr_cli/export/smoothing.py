@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from kasr_cli.audio.features import compute_features
 from kasr_cli.audio.loading import load_audio
 from kasr_cli.models.model import SpeechModel
-from kasr_cli.recipes import sample_speech
+from kasr_cli.utils.recipes import sample_speech
 
 _SMALLEST = 1e-3
 

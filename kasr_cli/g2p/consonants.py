@@ -3,7 +3,7 @@
 from enum import IntEnum
 from functools import cache
 
-from kasr_cli.g2p.syllables import SILENT
+from kasr_cli.text.hangul import SILENT_LETTER
 
 
 class Juncture(IntEnum):
@@ -48,10 +48,10 @@ def join(coda: str, onset: str, vowel: str, juncture: Juncture) -> tuple[str, st
         return coda, TENSED.get(onset, onset) if juncture is Juncture.TENSE else onset
     if juncture in (Juncture.WORD, Juncture.ADDED_N):
         coda = SPOKEN_CODA[coda]
-    if juncture is Juncture.ADDED_N and onset == SILENT:
+    if juncture is Juncture.ADDED_N and onset == SILENT_LETTER:
         onset = "ㄴ"
     before_i = vowel in "ㅣㅕ" and juncture is Juncture.PLAIN
-    if onset == SILENT:
+    if onset == SILENT_LETTER:
         return _before_a_vowel(coda, before_i)
     if onset == "ㅎ":
         return _before_h(coda, before_i)
@@ -76,10 +76,10 @@ def outcomes(coda: str, onset: str, vowel: str) -> dict[tuple[str, str], Junctur
 
 def _before_a_vowel(coda: str, before_i: bool) -> tuple[str, str]:
     if coda == "ㅇ":
-        return coda, SILENT
+        return coda, SILENT_LETTER
     stays, moves = _parts(coda)  # Articles 13 to 15
     if moves == "ㅎ":  # Article 12.4
-        return "", stays or SILENT
+        return "", stays or SILENT_LETTER
     if stays and moves == "ㅅ":  # Article 14
         return stays, "ㅆ"
     return stays, _PALATAL.get(moves, moves) if before_i else moves

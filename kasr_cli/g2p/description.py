@@ -7,10 +7,10 @@ from typing import Self
 import yaml
 from pydantic import Field, PositiveInt, model_validator
 
-from kasr_cli.errors import UserError
-from kasr_cli.files import write_text
 from kasr_cli.g2p.kinds import NetworkKind, Target
-from kasr_cli.settings import Settings, load_description
+from kasr_cli.utils.errors import UserError
+from kasr_cli.utils.files import write_text
+from kasr_cli.utils.settings import Settings, read_folder_description
 
 FORMAT = 1
 DESCRIPTION, WEIGHTS = "g2p.yaml", "g2p.safetensors"
@@ -66,13 +66,8 @@ def write_description(description: Description, folder: Path) -> None:
 
 
 def read_description(folder: Path) -> Description:
-    path = folder / DESCRIPTION
-    if (folder / "model" / DESCRIPTION).is_file() and not path.is_file():
-        raise UserError(f"{folder} is an experiment. Its model is {folder / 'model'}.")
-    if not path.is_file():
-        problem = f"is no G2P model: it lacks {DESCRIPTION}" if folder.exists() else "is missing"
-        raise UserError(f"{folder} {problem}. kasr g2p train makes one as EXP/model.")
-    return load_description(Description, path, FORMAT)
+    made_by = "kasr g2p train makes one as EXP/model."
+    return read_folder_description(Description, folder, DESCRIPTION, FORMAT, "G2P model", made_by)
 
 
 def shared_symbols(folders: Sequence[Path]) -> Symbols:

@@ -5,11 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from kasr_cli.g2p.converter import Converter
+from kasr_cli.g2p.converter import Converter, Decoder, Network
 from kasr_cli.g2p.description import DECODER, ENCODER, read_description
 from kasr_cli.g2p.kinds import Language
-from kasr_cli.g2p.network import Decoder, Network
-from kasr_cli.onnx_files import open_graph
+from kasr_cli.utils.onnx import open_graph
 
 STUDENTS = Path(__file__).parent / "students"
 
@@ -25,10 +24,13 @@ def exported_network(folder: Path, threads: int = 1) -> Network:
     def read(letters: np.ndarray) -> Decoder:
         state, done = encoder.run(None, {"letters": letters}), 0
 
-        def decode(rows: np.ndarray, cues: np.ndarray) -> np.ndarray:
+        def decode(rows: np.ndarray, decoder_inputs: np.ndarray) -> np.ndarray:
             nonlocal state, done
             given = {name: part[rows] for name, part in zip(parts, state, strict=True)}
-            given |= {"cues": cues, "positions": np.arange(done, done := done + cues.shape[1])}
+            given |= {
+                "cues": decoder_inputs,
+                "positions": np.arange(done, done := done + decoder_inputs.shape[1]),
+            }
             probabilities, *state = decoder.run(None, {name: given[name] for name in needed})
             return probabilities
 

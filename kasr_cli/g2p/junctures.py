@@ -3,7 +3,7 @@
 import re
 
 from kasr_cli.g2p.consonants import TENSED, Juncture
-from kasr_cli.g2p.syllables import SILENT, split
+from kasr_cli.text.hangul import SILENT_LETTER, split_syllable
 
 _GLIDES = "ㅑㅒㅕㅖㅛㅠ"
 _NUMERAL = re.compile("[영공일이삼사오육칠팔구십백천만억조]+")
@@ -48,9 +48,9 @@ _WORD_WITH_N = "일입잎익잊읽잃잇"
 
 
 def between_words(before: str, after: str) -> Juncture:
-    coda, (onset, vowel, _) = split(before[-1]).coda, split(after[0])
+    coda, (onset, vowel, _) = split_syllable(before[-1]).coda, split_syllable(after[0])
     is_numeral = bool(_NUMERAL.fullmatch(before))
-    if onset == SILENT and (vowel in _GLIDES or after[0] in _WORD_WITH_N):
+    if onset == SILENT_LETTER and (vowel in _GLIDES or after[0] in _WORD_WITH_N):
         # A particle ends its phrase, and the 일 of a number or a date takes no ㄴ.
         is_apart = _PARTICLE.search(before) or (
             after[0] == "일" and (is_numeral or before[-1] in "년월점")
@@ -66,12 +66,12 @@ def between_words(before: str, after: str) -> Juncture:
 
 def inside_word(before: str, after: str) -> Juncture:
     """For a word's syllables before the place, and those after it."""
-    coda, onset = split(before[-1]).coda, split(after[0]).onset
+    coda, onset = split_syllable(before[-1]).coda, split_syllable(after[0]).onset
     if len(before) > 1 and _TENSED_SUFFIX.match(after) and (coda or after[0] != "성"):
         return Juncture.PLAIN if _PLAIN_SUFFIX.search(before + after[0]) else Juncture.TENSE
     if not coda:
         return Juncture.PLAIN
-    if onset == SILENT:
+    if onset == SILENT_LETTER:
         return _before_a_vowel(before, after)
     if onset in TENSED and _is_tense(before, after, coda, onset):
         return Juncture.TENSE

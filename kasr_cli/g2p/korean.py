@@ -6,9 +6,9 @@ from itertools import islice, pairwise, product
 
 from kasr_cli.g2p.consonants import SPOKEN_CODA, TENSED, Juncture, join, outcomes
 from kasr_cli.g2p.junctures import between_words, inside_word
-from kasr_cli.g2p.syllables import SILENT, Syllable, split
+from kasr_cli.text.hangul import SILENT_LETTER, Syllable, split_syllable
 
-MOST_VARIANTS = 32
+MAX_VARIANTS = 32
 Learnt = Mapping[str, list[list[Juncture]]]
 """For some words, the ways to choose their junctures."""
 
@@ -45,7 +45,7 @@ def _respelled(words: Sequence[str]) -> list[Syllable]:
     text = " ".join(words)
     for pattern, spelling in _RESPELLED.items():
         text = pattern.sub(spelling, text)
-    return list(map(split, text.replace(" ", "")))
+    return list(map(split_syllable, text.replace(" ", "")))
 
 
 def open_choices(word: str) -> list[dict[tuple[str, str], Juncture]]:
@@ -69,7 +69,7 @@ def pronounce(words: Sequence[str], junctures: Sequence[Juncture] | None = None)
 def spoken_vowel(written: Syllable, onset: str) -> str:
     if written.vowel == "ㅕ" and onset in "ㅈㅉㅊ":  # Article 5, exception 1
         return "ㅓ"
-    if written.vowel == "ㅢ" and written.onset != SILENT:  # Article 5, exception 3
+    if written.vowel == "ㅢ" and written.onset != SILENT_LETTER:  # Article 5, exception 3
         return "ㅣ"
     return written.vowel
 
@@ -77,15 +77,15 @@ def spoken_vowel(written: Syllable, onset: str) -> str:
 def variants(words: Sequence[str], learnt: Learnt) -> list[list[Syllable]]:
     """The standard pronunciation, and then the others that the rules permit."""
     found: dict[tuple[Syllable, ...], None] = {}
-    for junctures in islice(phrase_junctures(words, learnt), MOST_VARIANTS):
+    for junctures in islice(phrase_junctures(words, learnt), MAX_VARIANTS):
         spoken = iter(pronounce(words, junctures))
         choices = [_choices(word, at, next(spoken)) for word in words for at in range(len(word))]
-        found |= dict.fromkeys(islice(product(*choices), MOST_VARIANTS - len(found)))
+        found |= dict.fromkeys(islice(product(*choices), MAX_VARIANTS - len(found)))
     return list(map(list, found))
 
 
 def _choices(word: str, at: int, spoken: Syllable) -> list[Syllable]:
-    written, vowels, codas = split(word[at]), [spoken.vowel], [spoken.coda]
+    written, vowels, codas = split_syllable(word[at]), [spoken.vowel], [spoken.coda]
     if at and word[at - 1 : at + 1] in ("맛있", "멋있"):  # Article 15's exception
         return [spoken, spoken._replace(onset="ㄷ" if spoken.onset == "ㅅ" else "ㅅ")]
     if written.vowel == "ㅚ":  # Article 4
@@ -95,7 +95,7 @@ def _choices(word: str, at: int, spoken: Syllable) -> list[Syllable]:
     elif word[at] == "의" and at:  # Article 5, exception 4
         vowels += ["ㅔ"] if at == len(word) - 1 and _HAS_PARTICLE.search(word) else ["ㅣ"]
     elif word[at] in "어었" and at:  # Article 22
-        _, vowel, coda = split(word[at - 1])
+        _, vowel, coda = split_syllable(word[at - 1])
         vowels += ["ㅕ"] * (vowel in "ㅣㅚㅟㅢ" and not coda)
     if written.coda == "ㅅ" and _is_linking_s(word, at):  # Article 30
         codas.append("")
@@ -104,6 +104,6 @@ def _choices(word: str, at: int, spoken: Syllable) -> list[Syllable]:
 
 def _is_linking_s(word: str, at: int) -> bool:
     """Whether a ㅅ only joins two nouns (사이시옷), and is no part of the first."""
-    if at + 1 == len(word) or split(word[at + 1]).onset not in TENSED:
+    if at + 1 == len(word) or split_syllable(word[at + 1]).onset not in TENSED:
         return False
     return word[at] not in _OWN_S and not _ENDING.fullmatch(word, at + 1)

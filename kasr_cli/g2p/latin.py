@@ -40,8 +40,8 @@ def latin_in_hangul(words: Iterable[str]) -> dict[str, str]:
     every = {part for split in parts.values() for part in split}
     written = {part: by_letter_names(part) for part in every if _is_spelled(part)}
     if english := sorted(every - written.keys()):
-        said = shipped_student(Language.ENGLISH).pronounce(part.lower() for part in english)
-        hangul = {word: in_hangul(word, phones) for word, phones in said.items()}
+        prons = shipped_student(Language.ENGLISH).pronounce(part.lower() for part in english)
+        hangul = {word: in_hangul(word, phones) for word, phones in prons.items()}
         written |= {part: hangul[part.lower()] for part in english if part.lower() in hangul}
     return {
         word: "".join(written[part] for part in split)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from kasr_cli.g2p.converter import Converter
 from kasr_cli.g2p.kinds import Target
-from kasr_cli.g2p.korean import MOST_VARIANTS, phrase_junctures, pronounce, variants
+from kasr_cli.g2p.korean import MAX_VARIANTS, phrase_junctures, pronounce, variants
 from kasr_cli.g2p.latin import LATIN_WORD, latin_in_hangul
 from kasr_cli.g2p.notation import Notation, write
 from kasr_cli.g2p.spelling import HANGUL_WORD
@@ -23,7 +23,7 @@ _JOINER = re.compile(r"(?<=[가-힣])[-/'](?=[가-힣])")
 _DOT = re.compile(r"(?<=[가-힣])\.(?=[가-힣])")
 
 
-class Said(NamedTuple):
+class PronouncedLine(NamedTuple):
     pronunciations: list[str]  # the standard one first
     unknown: list[str]  # words that stand in them as written
 
@@ -36,7 +36,7 @@ def _phrases(line: str) -> list[str]:
 
 def korean_lines(
     lines: Sequence[str], student: Converter | None, notation: Notation, with_variants: bool = False
-) -> list[Said]:
+) -> list[PronouncedLine]:
     """Without a student, the rules guess every juncture."""
     texts = ["\n".join(_phrases(line)) for line in lines]
     latin = latin_in_hangul({word for text in texts for word in LATIN_WORD.findall(text)})
@@ -46,7 +46,7 @@ def korean_lines(
     words = (word for text in texts for word in HANGUL_WORD.findall(text))
     learnt = student.junctures(words) if student else {}
 
-    def say(text: str) -> Said:
+    def say(text: str) -> PronouncedLine:
         choices, unknown = [], []
         for part in (part for phrase in text.split("\n") for part in _PARTS.finditer(phrase)):
             if part["phrase"]:
@@ -59,7 +59,7 @@ def korean_lines(
             else:
                 choices.append([part[0]])
                 unknown.append(part[0])
-        return Said(list(map(" ".join, islice(product(*choices), MOST_VARIANTS))), unknown)
+        return PronouncedLine(list(map(" ".join, islice(product(*choices), MAX_VARIANTS))), unknown)
 
     return list(map(say, texts))
 
@@ -72,18 +72,20 @@ def pronounce_entries(
         return model.pronounce(entries, beam)
     spoken = zip(entries, korean_lines(entries, model, Notation.HANGUL), strict=True)
     return {
-        entry: tuple(said.pronunciations[0].split()) for entry, said in spoken if not said.unknown
+        entry: tuple(prons.pronunciations[0].split())
+        for entry, prons in spoken
+        if not prons.unknown
     }
 
 
-def lines_in_phones(lines: Sequence[str], model: Converter, beam: int) -> list[Said]:
+def lines_in_phones(lines: Sequence[str], model: Converter, beam: int) -> list[PronouncedLine]:
     """For a model of any language."""
-    split = list(map(model.speller.words_in, lines))
-    said = model.pronounce((word.lower() for words in split for word in words), beam)
+    split = list(map(model.letter_encoder.words_in, lines))
+    prons = model.pronounce((word.lower() for words in split for word in words), beam)
     return [
-        Said(
-            [" ".join(phone for word in words for phone in said.get(word.lower(), [word]))],
-            [word for word in words if word.lower() not in said],
+        PronouncedLine(
+            [" ".join(phone for word in words for phone in prons.get(word.lower(), [word]))],
+            [word for word in words if word.lower() not in prons],
         )
         for words in split
     ]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from kasr_cli.g2p.syllables import SILENT, Syllable
+from kasr_cli.text.hangul import SILENT_LETTER, Syllable
 
 
 def _table(text: str) -> dict[str, str]:
@@ -48,18 +48,18 @@ def _respelled(word: str, phones: Sequence[str]) -> list[str]:
         text = re.sub(" AH $", " AA ", text)
     for old, new in _RESPELLED.items():
         text = text.replace(old, new)
-    said: list[str] = []
+    prons: list[str] = []
     given = ["", *text.split(), ""]
     for before, phone, after in zip(given, given[1:], given[2:], strict=False):
         if phone == "R" and before in _VOWELS and after not in _VOWELS:
             is_swallowed = before in ("AA", "ER") or (before == "AO" and after)
             # The dash keeps a stop after it from closing the syllable: 파트.
-            said += ["-"] if is_swallowed else ["ER"]
+            prons += ["-"] if is_swallowed else ["ER"]
         elif phone == "ER" and after in _VOWELS:
-            said += ["ER", "R"]
+            prons += ["ER", "R"]
         else:
-            said.append(phone)
-    return said
+            prons.append(phone)
+    return prons
 
 
 def in_hangul(word: str, phones: Sequence[str]) -> str:
@@ -72,14 +72,14 @@ def in_hangul(word: str, phones: Sequence[str]) -> str:
             syllables[-1] = syllables[-1]._replace(coda=coda)
         return is_open
 
-    said = ["", *_respelled(word, phones), "", ""]
-    onset, glide = SILENT, ""
-    for before, phone, after, later in zip(said, said[1:], said[2:], said[3:], strict=False):
+    prons = ["", *_respelled(word, phones), "", ""]
+    onset, glide = SILENT_LETTER, ""
+    for before, phone, after, later in zip(prons, prons[1:], prons[2:], prons[3:], strict=False):
         if phone in _VOWELS:
             first, second = _VOWELS[phone][0], _VOWELS[phone][1:]
             syllables.append(Syllable(onset, _GLIDED.get(glide, {}).get(first, first), ""))
-            syllables += [Syllable(SILENT, vowel, "") for vowel in second]
-            onset, glide = SILENT, ""
+            syllables += [Syllable(SILENT_LETTER, vowel, "") for vowel in second]
+            onset, glide = SILENT_LETTER, ""
         elif phone in _GLIDED and after in _VOWELS:
             # No ㅈ or ㅊ is written with a glide.
             glide = "" if onset in "ㅈㅊ" else phone

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from enum import StrEnum
 
-from kasr_cli.g2p.syllables import CODAS, ONSETS, SILENT, VOWELS, Syllable
 from kasr_cli.text import hangul
+from kasr_cli.text.hangul import CODA_LETTERS, ONSET_LETTERS, SILENT_LETTER, VOWEL_LETTERS, Syllable
 
 _SPOKEN_CODAS = "ㄱㄴㄷㄹㅁㅂㅇ"
 
@@ -17,7 +17,7 @@ class Notation(StrEnum):
 
 def _symbols(onsets: str, vowels: str, codas: str) -> list[dict[str, str]]:
     """In the order of the letters. `-` is the silent onset."""
-    rows = zip((ONSETS, VOWELS, _SPOKEN_CODAS), (onsets, vowels, codas), strict=True)
+    rows = zip((ONSET_LETTERS, VOWEL_LETTERS, _SPOKEN_CODAS), (onsets, vowels, codas), strict=True)
     return [
         {
             letter: symbol
@@ -42,9 +42,9 @@ _SYMBOLS = {
 }
 PHONES = [phone for symbols in _SYMBOLS[Notation.PHONES] for phone in symbols.values()]
 _CONJOINING = (
-    dict(zip(ONSETS, hangul.ONSETS, strict=True)),
-    dict(zip(VOWELS, hangul.VOWELS, strict=True)),
-    dict(zip(CODAS[1:], hangul.CODAS, strict=True)),
+    dict(zip(ONSET_LETTERS, hangul.ONSETS, strict=True)),
+    dict(zip(VOWEL_LETTERS, hangul.VOWELS, strict=True)),
+    dict(zip(CODA_LETTERS[1:], hangul.CODAS, strict=True)),
 )
 AS_JAMO = {
     phone: jamo[letter]
@@ -57,7 +57,7 @@ def as_phones(syllable: Syllable) -> list[str]:
     """A coda that is never spoken stays as its letter."""
     pairs = zip(
         _SYMBOLS[Notation.PHONES],
-        syllable._replace(onset=syllable.onset.strip(SILENT)),
+        syllable._replace(onset=syllable.onset.strip(SILENT_LETTER)),
         strict=True,
     )
     return [symbols.get(letter, letter) for symbols, letter in pairs if letter]

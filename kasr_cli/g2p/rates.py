@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein
 
-from kasr_cli.errors import UserError
 from kasr_cli.g2p.notation import as_phones
 from kasr_cli.g2p.spelling import HANGUL_WORD
-from kasr_cli.g2p.syllables import split
 from kasr_cli.g2p.table import Pronunciation, Table
+from kasr_cli.text.hangul import split_syllable
+from kasr_cli.utils.errors import UserError
 
 
 class Rates(NamedTuple):
@@ -33,13 +33,13 @@ def _phones(pronunciation: Pronunciation) -> list[str]:
     text = "".join(pronunciation)
     if not HANGUL_WORD.fullmatch(text):
         return list(pronunciation)
-    return [phone for syllable in text for phone in as_phones(split(syllable))]
+    return [phone for syllable in text for phone in as_phones(split_syllable(syllable))]
 
 
-def check_same_phones(references: Table, said: Mapping[str, Pronunciation], path: Path) -> None:
+def check_same_phones(references: Table, prons: Mapping[str, Pronunciation], path: Path) -> None:
     """Refuse to score in one alphabet against another."""
     expected = {phone for accepted in references.values() for phone in _phones(accepted[0])}
-    found = {phone for word in references.keys() & said.keys() for phone in _phones(said[word])}
+    found = {phone for word in references.keys() & prons.keys() for phone in _phones(prons[word])}
     if found & {phone.rstrip("012") for phone in expected} - expected and not any(
         phone[-1] in "012" for phone in found
     ):
@@ -51,11 +51,11 @@ def check_same_phones(references: Table, said: Mapping[str, Pronunciation], path
         )
 
 
-def error_rates(references: Table, said: Mapping[str, Pronunciation]) -> Rates:
-    """A word is held against its nearest reference. One that is not in `said` is all wrong."""
+def error_rates(references: Table, prons: Mapping[str, Pronunciation]) -> Rates:
+    """A word is held against its nearest reference. One that is not in `prons` is all wrong."""
     wrong_words, errors, phones = 0, 0, 0
     for word, accepted in references.items():
-        heard = _phones(said.get(word, ()))
+        heard = _phones(prons.get(word, ()))
         distance, length = min(
             (Levenshtein.distance(right, heard), len(right)) for right in map(_phones, accepted)
         )

@@ -12,7 +12,7 @@ from kasr_cli.g2p.kinds import Target
 from kasr_cli.g2p.korean import guess_junctures, open_choices
 from kasr_cli.text.normalize import plain_forms
 
-MOST_LETTERS = 64
+MAX_LETTERS = 64
 HANGUL_WORD = re.compile("[가-힣]+")
 # The letter, up to three parts of it, and the rules' guess at the juncture after it.
 FEATURES = 5
@@ -37,13 +37,13 @@ def choice_bits(word: str) -> list[int]:
     return [*(sum(1 << kind for kind in place.values()) for place in open_choices(word)), 1]
 
 
-class Speller:
+class LetterEncoder:
     def __init__(self, letters: Iterable[str], target: Target) -> None:
         self._ids = {letter: number for number, letter in enumerate(letters, start=1)}
         self._target = target
 
     def can_read(self, word: str) -> bool:
-        if not 0 < len(word) <= MOST_LETTERS:
+        if not 0 < len(word) <= MAX_LETTERS:
             return False
         if self._target is Target.JUNCTURES:
             return bool(HANGUL_WORD.fullmatch(word))

@@ -5,9 +5,9 @@ import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from kasr_cli.errors import UserError
-from kasr_cli.files import filled_lines, read_lines
-from kasr_cli.text.sheets import read_pairs
+from kasr_cli.utils.errors import UserError
+from kasr_cli.utils.files import filled_lines, read_lines
+from kasr_cli.utils.sheets import read_pairs
 
 Pronunciation = tuple[str, ...]
 Table = dict[str, list[Pronunciation]]
@@ -32,17 +32,17 @@ def _parse(line: str, place: str) -> tuple[str, list[Pronunciation]]:
         )
     in_hangul = _HANGUL.search(text := "".join(fields))
     text = text.translate(_DICTIONARY_MARKS) if in_hangul else text
-    said = [tuple(variant.split()) for variant in text.split("|")]
-    if not all(said):
+    prons = [tuple(variant.split()) for variant in text.split("|")]
+    if not all(prons):
         raise UserError(f"{place}: {word} lacks a pronunciation. Put a tab or a space before it.")
-    if in_hangul and not has_tab and max(map(len, said)) > 1:
+    if in_hangul and not has_tab and max(map(len, prons)) > 1:
         raise UserError(
             f"{place}: it is unclear where the word ends. Put a tab after it, "
             "and | between two pronunciations."
         )
-    if _PROBABILITY.fullmatch(said[0][0]):
-        raise UserError(f"{place}: {said[0][0]} is no phone. Remove the probabilities.")
-    return _VARIANT_NUMBER.sub("", word), said
+    if _PROBABILITY.fullmatch(prons[0][0]):
+        raise UserError(f"{place}: {prons[0][0]} is no phone. Remove the probabilities.")
+    return _VARIANT_NUMBER.sub("", word), prons
 
 
 def _lines(path: Path) -> Iterator[tuple[int, str]]:
@@ -59,8 +59,8 @@ def table_rows(path: Path) -> Iterator[tuple[str, str, Pronunciation]]:
     for number, line in _lines(path):
         if line := _COMMENT.sub("", unicodedata.normalize("NFC", line)).strip():
             place, is_empty = f"{path}:{number}", False
-            word, said = _parse(line, place)
-            yield from ((place, word, phones) for phones in said)
+            word, prons = _parse(line, place)
+            yield from ((place, word, phones) for phones in prons)
     if is_empty:
         raise UserError(f"{path} holds no word. A line is a word, a tab and its pronunciation.")
 
@@ -72,10 +72,10 @@ def read_table(path: Path) -> Table:
         if phones not in (known := table.setdefault(word.lower(), [])):
             known.append(phones)
     # A digit may be a phone, as in X-SAMPA, but not the first of every word.
-    if all(said[0][0].isdigit() for said in table.values()):
+    if all(prons[0][0].isdigit() for prons in table.values()):
         raise UserError(f"{path} has a number after each word. Remove the probabilities.")
     return table
 
 
 def format_table(table: Mapping[str, Sequence[Pronunciation]]) -> str:
-    return "".join(f"{word}\t{' '.join(one)}\n" for word, said in table.items() for one in said)
+    return "".join(f"{word}\t{' '.join(one)}\n" for word, prons in table.items() for one in prons)

@@ -1,1 +1,1 @@
-"""Output units and the lang folder."""
+"""Output units, the lexicon, n-gram models and the FSTs of a decoding graph."""

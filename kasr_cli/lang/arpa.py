@@ -8,17 +8,17 @@ from pathlib import Path
 
 import numpy as np
 
-from kasr_cli.errors import UserError
-from kasr_cli.files import read_text, split_lines
-from kasr_cli.lang.kinds import MOST_NGRAMS, TokenKind
+from kasr_cli.lang.kinds import MAX_NGRAMS, TokenKind
 from kasr_cli.lang.ngrams import START_ID, Estimate, Order
 from kasr_cli.lang.units import UNKNOWN, WORD_START
 from kasr_cli.text.hangul import VOWELS
+from kasr_cli.utils.errors import UserError
+from kasr_cli.utils.files import read_text, split_lines
 
 START, END = "<s>", "</s>"
-_MOST_BYTES = 1_000_000_000
+_MAX_BYTES = 1_000_000_000
 _NEVER = -99  # the format's log10 of 0
-_MOST_MARKERS = 0.1
+_MAX_MARKERS = 0.1
 _LN_10 = math.log(10)
 _COUNT = re.compile(r"ngram\s+(\d{1,3})\s*=\s*(\d{1,15})")
 # Only these part the fields. A word may hold any other space, such as U+00A0.
@@ -52,17 +52,17 @@ def arpa_lines(
 class NgramModel:
     """A context is the text of its tokens, with a space after each. Scores are natural logs."""
 
-    def __init__(self, path: Path, most_ngrams: int = MOST_NGRAMS) -> None:
+    def __init__(self, path: Path, max_ngrams: int = MAX_NGRAMS) -> None:
         self._scores: dict[str, float] = {}
         self._backoffs: dict[str, float] = {}
         self.vocabulary: dict[str, float] = {}
         self.order = 0
-        self._read(path, most_ngrams)
+        self._read(path, max_ngrams)
         if not self.vocabulary:
             raise UserError(f"{path} has no 1-grams. Make it again with kasr lm.")
         self.start = f"{START} " if self.order > 1 and f"{START} " in self._scores else ""
         self.vocabulary.pop(START, None)
-        # A closed vocabulary has no <unk>. A stranger is then as rare as its rarest token.
+        # A closed vocabulary has no <unk>. An OOV token is then as rare as its rarest token.
         self._scores.setdefault(f"{UNKNOWN} ", min(self.vocabulary.values(), default=0))
 
     @property
@@ -77,12 +77,12 @@ class NgramModel:
         if any(token.startswith(WORD_START) for token in longer):
             return TokenKind.BPE
         # A few may be another tool's markers, such as [unk].
-        if len(longer) > _MOST_MARKERS * len(self.tokens):
+        if len(longer) > _MAX_MARKERS * len(self.tokens):
             return TokenKind.WORD
         return TokenKind.JAMO if self.vocabulary.keys() & set(VOWELS) else TokenKind.SYLLABLE
 
-    def _read(self, path: Path, most_ngrams: int) -> None:
-        if path.stat().st_size > _MOST_BYTES:
+    def _read(self, path: Path, max_ngrams: int) -> None:
+        if path.stat().st_size > _MAX_BYTES:
             raise UserError(f"{path} is over the limit of 1 GB for a language model. Prune it.")
         head, found, text = read_text(path).partition("\\data\\")
         if not found:
@@ -116,9 +116,9 @@ class NgramModel:
                         f"`ngram {self.order}=COUNT`, not {line[:60]}"
                     )
                 stated += int(count[2])
-            if (size := max(stated, len(self._scores))) > most_ngrams:
+            if (size := max(stated, len(self._scores))) > max_ngrams:
                 raise UserError(
-                    f"{path} has {size:,} n-grams or more, and the limit is {most_ngrams:,}. "
+                    f"{path} has {size:,} n-grams or more, and the limit is {max_ngrams:,}. "
                     "Prune it."
                 )
         raise UserError(f"{path} is cut off: it lacks \\end\\. Copy it again.")

@@ -34,5 +34,5 @@ class TokenKind(StrEnum):
 
 
 # Each spans about four syllables, or for words a short phrase.
-USUAL_ORDERS = {TokenKind.JAMO: 8, TokenKind.SYLLABLE: 5, TokenKind.BPE: 4, TokenKind.WORD: 3}
-DEFAULT_MOST_NGRAMS, MOST_NGRAMS = 500_000, 10_000_000
+DEFAULT_ORDERS = {TokenKind.JAMO: 8, TokenKind.SYLLABLE: 5, TokenKind.BPE: 4, TokenKind.WORD: 3}
+DEFAULT_MAX_NGRAMS, MAX_NGRAMS = 500_000, 10_000_000

@@ -6,17 +6,17 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from pathlib import Path
 
-from kasr_cli.errors import UserError
 from kasr_cli.g2p.consonants import Juncture
 from kasr_cli.g2p.exported import shipped_student
 from kasr_cli.g2p.kinds import Language
-from kasr_cli.g2p.korean import MOST_VARIANTS, pronounce
+from kasr_cli.g2p.korean import MAX_VARIANTS, pronounce
 from kasr_cli.g2p.lines import korean_lines
 from kasr_cli.g2p.notation import PHONES, Notation, write
 from kasr_cli.g2p.spelling import HANGUL_WORD
 from kasr_cli.g2p.table import table_rows
-from kasr_cli.lang.units import label_text
+from kasr_cli.text.normalize import label_text
 from kasr_cli.text.read_aloud import read_aloud
+from kasr_cli.utils.errors import UserError
 
 Lexicon = dict[str, list[str]]
 """For each word, its pronunciations: phones with a space between each two."""
@@ -31,21 +31,21 @@ _MAYBE_LETTERS = re.compile(r"(?<![A-Za-z\d'])[A-Za-z][a-z]{1,2}(?![A-Za-z'])")
 def read_lexicon(path: Path) -> Lexicon:
     """A user's own, in kasr's phones or in Hangul as it is spoken."""
     lexicon: Lexicon = {}
-    for place, written, said in table_rows(path):
+    for place, written, prons in table_rows(path):
         if written.startswith(("<", "!")):  # Kaldi's <unk> and !SIL are no words.
             continue
         if len((word := label_text(written)).split()) != 1:
             raise UserError(f"{place}: in a transcript, {written} is not one word.")
-        if HANGUL_WORD.fullmatch(text := "".join(said)):
+        if HANGUL_WORD.fullmatch(text := "".join(prons)):
             spoken = pronounce([text], [Juncture.PLAIN] * (len(text) - 1))
             phones = write(spoken, [text], Notation.PHONES)
-        elif strange := [phone for phone in said if phone not in PHONES]:
+        elif strange := [phone for phone in prons if phone not in PHONES]:
             raise UserError(
                 f"{place}: {strange[0]} is not one of kasr's phones. Write the pronunciation in "
                 f"Hangul, or with these: {' '.join(PHONES)}"
             )
         else:
-            phones = " ".join(said)
+            phones = " ".join(prons)
         if phones not in lexicon.setdefault(word, []):
             lexicon[word].append(phones)
     return lexicon
@@ -89,8 +89,8 @@ def pronounce_words(words: Sequence[str], texts: Iterable[str]) -> Lexicon:
         ]
         lines = [reading for _, reading in readings]
         spoken = korean_lines(lines, student, Notation.PHONES, with_variants=True)
-        for (word, _), said in zip(readings, spoken, strict=True):
-            if not said.unknown and all(said.pronunciations):
-                every = dict.fromkeys([*lexicon.get(word, ()), *said.pronunciations])
-                lexicon[word] = list(every)[:MOST_VARIANTS]
+        for (word, _), prons in zip(readings, spoken, strict=True):
+            if not prons.unknown and all(prons.pronunciations):
+                every = dict.fromkeys([*lexicon.get(word, ()), *prons.pronunciations])
+                lexicon[word] = list(every)[:MAX_VARIANTS]
     return lexicon

@@ -13,7 +13,7 @@ import numpy as np
 
 START_ID, END_ID, UNKNOWN_ID = 0, 1, 2
 # For counts of 0, 1, 2 and more, where a text is too small or too regular to estimate them.
-_USUAL_DISCOUNTS = np.array([0, 0.5, 1, 1.5])
+_DEFAULT_DISCOUNTS = np.array([0, 0.5, 1, 1.5])
 
 
 @dataclass
@@ -70,10 +70,10 @@ def _adjusted_counts(orders: Sequence[Order]) -> list[np.ndarray]:
 def _discounts(counts: np.ndarray) -> np.ndarray:
     having = np.bincount(counts.clip(max=5), minlength=6)[1:5]
     if not having.all():
-        return _USUAL_DISCOUNTS
+        return _DEFAULT_DISCOUNTS
     times = np.arange(1, 4)
     found = times - (times + 1) * having[0] / (having[0] + 2 * having[1]) * having[1:] / having[:-1]
-    return np.append(0, found) if (found > 0).all() else _USUAL_DISCOUNTS
+    return np.append(0, found) if (found > 0).all() else _DEFAULT_DISCOUNTS
 
 
 def estimate(orders: Sequence[Order]) -> list[Estimate]:

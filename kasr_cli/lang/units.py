@@ -2,13 +2,17 @@
 
 import io
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
-from kasr_cli.errors import UserError
-from kasr_cli.g2p.notation import PHONES
+from kasr_cli.g2p.notation import AS_JAMO, PHONES
 from kasr_cli.lang.kinds import UnitKind
-from kasr_cli.lang.phones import Phonetics, as_spoken
 from kasr_cli.text import hangul
-from kasr_cli.text.normalize import normalize
+from kasr_cli.text.hangul import compose
+from kasr_cli.text.normalize import label_text
+from kasr_cli.utils.errors import UserError
+from kasr_cli.utils.files import numbered_lines
+
+LEXICON = "lexicon.txt"
 
 BLANK, UNKNOWN = "<blk>", "<unk>"
 BLANK_ID, UNKNOWN_ID = 0, 1
@@ -20,9 +24,33 @@ SILENCE, SILENCE_ID = "sil", _SPECIAL.index(WORD_START)
 _ALL_JAMO = hangul.ONSETS.replace(hangul.SILENT_ONSET, "") + hangul.VOWELS + hangul.CODAS
 
 
-def label_text(transcript: str) -> str:
-    """What a model is taught to write. Lone jamo (ㅋㅋ) are left out, so it never writes them."""
-    return " ".join(hangul.drop_lone_jamo(normalize(transcript)).split())
+def read_entries(path: Path) -> dict[str, list[str]]:
+    """A `lexicon.txt` as kasr wrote it. A model folder has none."""
+    entries: dict[str, list[str]] = {}
+    for _, line in numbered_lines(path) if path.exists() else ():
+        word, *phones = line.split()
+        entries.setdefault(word, []).append(" ".join(phones))
+    return entries
+
+
+class Phonetics:
+    """A word's phones are its first in the lexicon, or else those that G2P gives it."""
+
+    def __init__(self, lexicon: dict[str, list[str]]) -> None:
+        self._known = {word: prons[0] for word, prons in lexicon.items()}
+
+    def phones(self, words: Sequence[str]) -> list[list[str]]:
+        """A word that cannot be said stands for itself, in brackets."""
+        if new := sorted(set(words) - self._known.keys()):
+            from kasr_cli.lang.lexicon import pronounce_words
+
+            prons = pronounce_words(new, ())
+            self._known |= {word: prons.get(word, [f"[{word}]"])[0] for word in new}
+        return [self._known[word].split() for word in words]
+
+
+def as_spoken(phones: Iterable[str]) -> str:
+    return compose("".join(AS_JAMO.get(phone, phone) for phone in phones))
 
 
 class Units:

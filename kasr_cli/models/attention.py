@@ -26,7 +26,7 @@ class Cache(NamedTuple):
 class View(NamedTuple):
     """What each query sees of the keys, which are the cached frames and then those in hand."""
 
-    hidden: Tensor  # [batch, 1, queries or 1, keys]: 0, or very negative where a key is hidden
+    attn_mask: Tensor  # [batch, 1, queries or 1, keys]: 0, or very negative where a key is hidden
     distances: Tensor  # [queries, keys]: indices into the position bias
 
 
@@ -39,8 +39,7 @@ def make_view(valid: Tensor, seen: Tensor, cached: int, chunking: Chunking | Non
         start = queries // chunking.size * chunking.size
         visible = visible & (keys >= start - chunking.left) & (keys < start + chunking.size)
     distances = (keys - queries).clamp(-_FARTHEST_DISTANCE, _FARTHEST_DISTANCE)
-    # Not minus infinity: a padding frame may see no key at all, and must not become NaN.
-    return View(torch.where(visible, 0.0, -1e9), distances + _FARTHEST_DISTANCE)
+    return View(as_attn_mask(visible), distances + _FARTHEST_DISTANCE)
 
 
 def sinusoids(positions: Tensor, width: int) -> Tensor:
@@ -48,6 +47,28 @@ def sinusoids(positions: Tensor, width: int) -> Tensor:
     index = torch.arange(width, device=positions.device)
     angles = positions[..., None] * 10_000 ** (-(index - index % 2) / width)
     return torch.where(index % 2 == 0, angles.sin(), angles.cos())
+
+
+def split_heads(x: Tensor, heads: int) -> Tensor:
+    """[batch, steps, width] to [batch, heads, steps, a head's width]."""
+    return x.view(x.shape[0], -1, heads, int(x.shape[2]) // heads).transpose(1, 2)
+
+
+def attend(queries: Tensor, keys: Tensor, values: Tensor, *biases: Tensor) -> Tensor:
+    """Scaled dot-product attention, from `split_heads` to [batch, steps, heads, a head's width].
+
+    A mask is a bias of 0 or very negative. It is written out, since torch's fused attention is
+    slower on a CPU with a learnt bias.
+    """
+    scores = (queries * int(queries.shape[3]) ** -0.5) @ keys.transpose(2, 3)
+    for bias in biases:
+        scores += bias.to(scores.dtype)
+    return (scores.softmax(dim=3) @ values).transpose(1, 2)
+
+
+def as_attn_mask(visible: Tensor) -> Tensor:
+    """Not minus infinity: a padding frame may see no key at all, and must not become NaN."""
+    return torch.where(visible, 0.0, -1e9)
 
 
 class SelfAttention(nn.Module):
@@ -70,17 +91,15 @@ class SelfAttention(nn.Module):
     def forward(self, x: Tensor, view: View, cache: Cache) -> tuple[Tensor, Cache]:
         """`x` is [batch, frames, width]. The cache comes back longer by those frames."""
         # Sizes come from what all layers share, so that an exported graph finds them only once.
-        batch, (frames, known) = view.hidden.shape[0], view.distances.shape
+        batch, (frames, known) = view.attn_mask.shape[0], view.distances.shape
         size = self.width // self.heads
         by_head = self.inputs(self.norm(x)).view(batch, frames, 3 * self.heads, size)
         queries, keys, values = by_head.transpose(1, 2).split([self.heads] * 3, dim=1)
         keys = torch.cat([cache.keys.to(keys.dtype), keys], dim=2)
         values = torch.cat([cache.values.to(values.dtype), values], dim=2)
-        # Written out, since torch's fused attention is slower on a CPU with a learnt bias.
-        scores = (queries * size**-0.5) @ keys.transpose(2, 3)
+        biases = [view.attn_mask]
         if self.position_bias is not None:
             bias = self.position_bias.gather(1, view.distances.flatten().expand(self.heads, -1))
-            scores += bias.view(self.heads, frames, known).to(scores.dtype)
-        scores += view.hidden.to(scores.dtype)
-        heard = (scores.softmax(dim=3) @ values).transpose(1, 2)
-        return self.output(heard.reshape(batch, frames, self.width)), Cache(keys, values)
+            biases.insert(0, bias.view(self.heads, frames, known))
+        context = attend(queries, keys, values, *biases)
+        return self.output(context.reshape(batch, frames, self.width)), Cache(keys, values)

@@ -6,11 +6,110 @@ from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
 from kasr_cli.audio.kinds import FRAME_MS
 from kasr_cli.lang.kinds import Topology
-from kasr_cli.models.encoder_config import ConformerConfig, EncoderConfig, check_heads
-from kasr_cli.settings import Listed, Settings, chosen_by_type
+from kasr_cli.utils.settings import Listed, Settings, chosen_by_type
 
-_USUAL_CHUNK_MS = 320
+_DEFAULT_CHUNK_MS = 320
 WHISPER_STRIDE, WHISPER_HEAD_WIDTH = 2, 64
+
+
+def check_heads(width: int, heads: int) -> None:
+    if width % heads:
+        raise ValueError(f"width {width} must be a multiple of heads, {heads}")
+
+
+class _Encoder(Settings):
+    def needs_future(self, *, chunked: bool) -> list[str]:
+        """Why it cannot run on a stream, after training in chunks or not. Empty if it can."""
+        return []
+
+
+class LstmConfig(Settings):
+    """The paper's "decoder": a recurrent layer between the Conformer blocks and the head."""
+
+    width: PositiveInt = 160
+    layers: NonNegativeInt = 1
+    residual: bool = True
+
+
+class ConformerConfig(_Encoder):
+    type: Literal["conformer"] = "conformer"
+    width: PositiveInt = 144
+    layers: PositiveInt = 6
+    attention: bool = True
+    heads: PositiveInt = 4
+    positions: Literal["relative", "absolute", "none"] = "relative"
+    macaron: bool = True
+    expansion: PositiveInt = 4
+    kernel: PositiveInt = 15
+    causal: bool = False
+    activation: Literal["swish", "relu"] = "swish"
+    dropout: float = Field(0.1, ge=0, le=0.9)
+    lstm: LstmConfig = LstmConfig()
+
+    @property
+    def history(self) -> int:
+        """The earlier frames that the convolution sees."""
+        return self.kernel - 1 if self.causal else self.kernel // 2
+
+    def needs_future(self, *, chunked: bool) -> list[str]:
+        reasons = []
+        if self.history < self.kernel - 1:
+            reasons.append("its convolutions see later frames (model.encoder.causal must be true)")
+        if self.attention and not chunked:
+            reasons.append(
+                "its self-attention learnt only on whole utterances "
+                "(model.streaming.chunk_ms must list sizes, such as [160, 320, 640])"
+            )
+        return reasons
+
+    @model_validator(mode="after")
+    def _whole_heads(self) -> Self:
+        if self.attention:
+            check_heads(self.width, self.heads)
+        return self
+
+
+class LstmEncoderConfig(_Encoder):
+    type: Literal["lstm"] = "lstm"
+    width: PositiveInt = 256
+    layers: PositiveInt = 2
+    bidirectional: bool = False
+    residual: bool = False
+    dropout: float = Field(0.1, ge=0, le=0.9)
+
+    def needs_future(self, *, chunked: bool) -> list[str]:
+        reason = "its LSTMs also run backwards (model.encoder.bidirectional must be false)"
+        return [reason] if self.bidirectional else []
+
+
+class LstmpConfig(_Encoder):
+    type: Literal["lstmp"] = "lstmp"
+    width: PositiveInt = 256
+    cells: PositiveInt = 512
+    layers: PositiveInt = 2
+    peepholes: bool = True
+    residual: bool = False
+    dropout: float = Field(0.1, ge=0, le=0.9)
+
+    @model_validator(mode="after")
+    def _projects_down(self) -> Self:
+        if self.width >= self.cells:
+            raise ValueError(
+                f"the projection's width, {self.width}, must be below {self.cells} cells"
+            )
+        return self
+
+
+class DnnConfig(_Encoder):
+    type: Literal["dnn"] = "dnn"
+    width: PositiveInt = 128
+    window: int = Field(7, ge=1, le=100)
+    hidden: PositiveInt = 512
+    layers: PositiveInt = 4
+    dropout: float = Field(0.1, ge=0, le=0.9)
+
+
+EncoderConfig = ConformerConfig | LstmEncoderConfig | LstmpConfig | DnnConfig
 
 
 class FrontendConfig(Settings):
@@ -98,9 +197,9 @@ class StreamingConfig(Settings):
     whole_share: float = Field(0.25, ge=0, lt=1)
 
     @property
-    def usual_chunk_ms(self) -> int:
+    def default_chunk_ms(self) -> int:
         """320, or the nearest size that was trained on."""
-        return min(self.chunk_ms or [_USUAL_CHUNK_MS], key=lambda ms: abs(ms - _USUAL_CHUNK_MS))
+        return min(self.chunk_ms or [_DEFAULT_CHUNK_MS], key=lambda ms: abs(ms - _DEFAULT_CHUNK_MS))
 
 
 HeadConfig = CtcConfig | TransducerConfig | AttentionConfig | HybridConfig
@@ -129,7 +228,7 @@ class ModelConfig(Settings):
 
     @property
     def delay_ms(self) -> int:
-        """How long after a sound the head was taught to name it."""
+        """The target delay: how long after a sound its output comes."""
         return self.head.delay_ms if isinstance(self.head, HybridConfig) else 0
 
     @property
@@ -142,7 +241,9 @@ class ModelConfig(Settings):
     def encoder_needs_future(self) -> list[str]:
         """Why the encoder cannot run on a stream. Empty if it can."""
         if self.pretrained:
-            return ["Whisper's encoder hears whole utterances (model.pretrained must be unset)"]
+            return [
+                "Whisper's encoder attends to whole utterances (model.pretrained must be unset)"
+            ]
         reasons = []
         if self.frontend.normalization == "instance":
             reasons.append(

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from kasr_cli.models.attention import Cache, Chunking, SelfAttention, View, make_view, sinusoids
-from kasr_cli.models.encoder_config import ConformerConfig, LstmConfig
+from kasr_cli.models.config import ConformerConfig, LstmConfig
 from kasr_cli.models.layers import Dropout, last_frames, valid_frames
 
 _ACTIVATIONS = {"swish": nn.SiLU, "relu": nn.ReLU}

@@ -10,13 +10,13 @@ from kasr_cli.lang.units import BLANK_ID
 from kasr_cli.models.layers import valid_frames
 
 
-class Lesson(NamedTuple):
-    """What a head's loss is taken against."""
+class Targets(NamedTuple):
+    """A batch's labels, and the settings of its loss."""
 
     labels: Tensor  # [batch, most labels]
-    counts: Tensor  # [batch]
-    consistency: float = 0  # the weight of `disagreement`
-    warmth: float = 1  # how far the warm-up has come, from 0 to 1
+    label_lengths: Tensor  # [batch]
+    consistency: float = 0  # the weight of `consistency_loss`
+    warmup_fraction: float = 1  # how far the warm-up has come, from 0 to 1
 
 
 def frames_needed(labels: Sequence[int]) -> int:
@@ -34,14 +34,19 @@ class CtcHead(nn.Module):
         scores: Tensor = self.projection(frames)
         return scores.float().log_softmax(dim=-1)
 
-    def loss(self, frames: Tensor, lengths: Tensor, lesson: Lesson) -> Tensor:
+    def loss(self, frames: Tensor, lengths: Tensor, targets: Targets) -> Tensor:
         """The batch's summed loss."""
         log_probs = self(frames)
         loss = nn.functional.ctc_loss(
-            log_probs.transpose(0, 1), lesson.labels, lengths, lesson.counts, BLANK_ID, "sum"
+            log_probs.transpose(0, 1),
+            targets.labels,
+            lengths,
+            targets.label_lengths,
+            BLANK_ID,
+            "sum",
         )
-        if lesson.consistency:
-            loss = loss + lesson.consistency * disagreement(log_probs, lengths)
+        if targets.consistency:
+            loss = loss + targets.consistency * consistency_loss(log_probs, lengths)
         return loss
 
 
@@ -53,17 +58,17 @@ class HeadWithCtc(nn.Module):
         self.ctc = CtcHead(width=width, units=units) if ctc_weight else None
         self.ctc_weight = ctc_weight
 
-    def own_loss(self, frames: Tensor, lengths: Tensor, lesson: Lesson) -> Tensor:
+    def own_loss(self, frames: Tensor, lengths: Tensor, targets: Targets) -> Tensor:
         raise NotImplementedError
 
-    def loss(self, frames: Tensor, lengths: Tensor, lesson: Lesson) -> Tensor:
-        loss = self.own_loss(frames, lengths, lesson)
+    def loss(self, frames: Tensor, lengths: Tensor, targets: Targets) -> Tensor:
+        loss = self.own_loss(frames, lengths, targets)
         if self.ctc is None:
             return loss
-        return loss.lerp(self.ctc.loss(frames, lengths, lesson), self.ctc_weight)
+        return loss.lerp(self.ctc.loss(frames, lengths, targets), self.ctc_weight)
 
 
-def disagreement(log_probs: Tensor, lengths: Tensor) -> Tensor:
+def consistency_loss(log_probs: Tensor, lengths: Tensor) -> Tensor:
     """CR-CTC (Yao et al., 2024): each half of the batch learns the other's frame distributions."""
     other = log_probs.detach().roll(len(log_probs) // 2, dims=0)
     divergence = nn.functional.kl_div(log_probs, other, reduction="none", log_target=True)

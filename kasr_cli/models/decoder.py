@@ -1,4 +1,4 @@
-"""The attention head: a Transformer decoder. The blank starts a text and ends it."""
+"""The attention head: a Transformer decoder. The blank is its sos and eos."""
 
 from collections.abc import Iterable
 from typing import NamedTuple, cast
@@ -7,9 +7,9 @@ import torch
 from torch import Tensor, nn
 
 from kasr_cli.lang.units import BLANK_ID
-from kasr_cli.models.attention import sinusoids
+from kasr_cli.models.attention import as_attn_mask, attend, sinusoids, split_heads
 from kasr_cli.models.config import AttentionConfig
-from kasr_cli.models.ctc import HeadWithCtc, Lesson
+from kasr_cli.models.ctc import HeadWithCtc, Targets
 from kasr_cli.models.layers import Dropout, valid_frames
 
 _IGNORED = -1
@@ -31,11 +31,11 @@ class Attention(nn.Module):
         self.merge = nn.Linear(width, width)
 
     def forward(self, x: Tensor, memory: Tensor, visible: Tensor) -> Tensor:
-        queries = self.queries(x).unflatten(2, (self.heads, -1)).transpose(1, 2)
-        keys, values = memory.unflatten(2, (2, self.heads, -1)).permute(2, 0, 3, 1, 4)
-        scores = (queries * queries.shape[3] ** -0.5) @ keys.mT
-        weights = scores.masked_fill(~visible, -torch.inf).softmax(dim=3)
-        merged: Tensor = self.merge((weights @ values).transpose(1, 2).flatten(2))
+        keys, values = (split_heads(part, self.heads) for part in memory.chunk(2, dim=2))
+        context = attend(
+            split_heads(self.queries(x), self.heads), keys, values, as_attn_mask(visible)
+        )
+        merged: Tensor = self.merge(context.flatten(2))
         return merged
 
 
@@ -79,7 +79,7 @@ class AttentionHead(HeadWithCtc):
         positions = torch.arange(start, start + x.shape[1], device=x.device)
         return x + sinusoids(positions, self.config.width)
 
-    def listen(self, frames: Tensor, lengths: Tensor) -> Memory:
+    def project_encoder(self, frames: Tensor, lengths: Tensor) -> Memory:
         # An encoder with relative positions does not say where in the utterance a frame lies.
         x = self._placed(self.from_encoder(frames))
         blocks = cast(Iterable[DecoderBlock], self.layers)
@@ -102,13 +102,13 @@ class AttentionHead(HeadWithCtc):
             caches.append(own)
         return self.output(self.norm(x)).float().log_softmax(dim=2), torch.stack(caches, dim=1)
 
-    def surprise(
-        self, memory: Memory, labels: Tensor, counts: Tensor, smoothing: float = 0
+    def nll(
+        self, memory: Memory, labels: Tensor, label_lengths: Tensor, smoothing: float = 0
     ) -> Tensor:
         """Each text's negative log-probability, its end included: [batch]."""
-        labels = labels.masked_fill(~valid_frames(counts, labels.shape[1]), BLANK_ID)
+        labels = labels.masked_fill(~valid_frames(label_lengths, labels.shape[1]), BLANK_ID)
         given, wanted = (nn.functional.pad(labels, at, value=BLANK_ID) for at in [(1, 0), (0, 1)])
-        wanted = wanted.masked_fill(~valid_frames(counts + 1, wanted.shape[1]), _IGNORED)
+        wanted = wanted.masked_fill(~valid_frames(label_lengths + 1, wanted.shape[1]), _IGNORED)
         log_probs, _ = self(given, memory, self.initial_cache(len(labels)))
         losses = nn.functional.cross_entropy(
             log_probs.flatten(0, 1),
@@ -119,6 +119,6 @@ class AttentionHead(HeadWithCtc):
         )
         return losses.view_as(wanted).sum(dim=1)
 
-    def own_loss(self, frames: Tensor, lengths: Tensor, lesson: Lesson) -> Tensor:
-        memory, smoothing = self.listen(frames, lengths), self.config.label_smoothing
-        return self.surprise(memory, lesson.labels, lesson.counts, smoothing).sum()
+    def own_loss(self, frames: Tensor, lengths: Tensor, targets: Targets) -> Tensor:
+        memory, smoothing = self.project_encoder(frames, lengths), self.config.label_smoothing
+        return self.nll(memory, targets.labels, targets.label_lengths, smoothing).sum()

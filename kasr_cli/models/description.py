@@ -3,10 +3,9 @@
 from pathlib import Path
 
 from kasr_cli.audio.kinds import FeatureKind
-from kasr_cli.errors import UserError
 from kasr_cli.lang.folder import UNIT_FILES
 from kasr_cli.models.config import ModelConfig
-from kasr_cli.settings import Settings, load_description
+from kasr_cli.utils.settings import Settings, read_folder_description
 
 FORMAT = 1
 DESCRIPTION, WEIGHTS = "model.yaml", "model.safetensors"
@@ -32,10 +31,7 @@ class Description(Settings):
 
 
 def read_description(folder: Path) -> Description:
-    path = folder / DESCRIPTION
-    if (folder / "model" / DESCRIPTION).is_file() and not path.is_file():
-        raise UserError(f"{folder} is an experiment. Its model is {folder / 'model'}.")
-    if not path.is_file():
-        problem = f"is no model folder: it lacks {DESCRIPTION}" if folder.exists() else "is missing"
-        raise UserError(f"{folder} {problem}. Stage 5, kasr train, makes one as EXP/model.")
-    return load_description(Description, path, FORMAT)
+    made_by = "Stage 5, kasr train, makes one as EXP/model."
+    return read_folder_description(
+        Description, folder, DESCRIPTION, FORMAT, "model folder", made_by
+    )

@@ -6,7 +6,7 @@ from typing import Literal
 
 import torch
 
-from kasr_cli.errors import UserError
+from kasr_cli.utils.errors import UserError
 
 _SMALL_MODEL = 5_000_000  # parameters
 
@@ -22,7 +22,7 @@ def choose_dtype(precision: str, device: torch.device) -> torch.dtype:
     return torch.bfloat16 if is_fast or precision == "bfloat16" else torch.float32
 
 
-def computing_in(dtype: torch.dtype, device: torch.device) -> torch.autocast:
+def autocast(dtype: torch.dtype, device: torch.device) -> torch.autocast:
     return torch.autocast(device.type, torch.bfloat16, enabled=dtype is torch.bfloat16)
 
 

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from kasr_cli.models.attention import Chunking
-from kasr_cli.models.encoder_config import DnnConfig
+from kasr_cli.models.config import DnnConfig
 from kasr_cli.models.layers import Dropout, last_frames
 
 

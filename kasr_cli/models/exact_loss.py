@@ -6,6 +6,8 @@ time, only those two are kept, and torchaudio sums over a lattice with two symbo
 """
 
 from collections.abc import Callable
+from importlib import import_module
+from types import ModuleType
 
 import torch
 from torch import Tensor, nn
@@ -13,7 +15,7 @@ from torch.utils.checkpoint import checkpoint
 
 from kasr_cli.lang.units import BLANK_ID
 from kasr_cli.models.layers import valid_frames
-from kasr_cli.models.libraries import import_torchaudio
+from kasr_cli.utils.errors import UserError
 
 # The values in a piece's largest tensor. A CPU is fastest on what fits its cache.
 _PIECE_VALUES = {"cpu": 2**20, "cuda": 2**26}
@@ -30,18 +32,18 @@ class ExactLoss(nn.Module):
     def forward(
         self,
         joint: Callable[[Tensor, Tensor], Tensor],
-        heard: Tensor,  # [batch, frames, width]
-        predicted: Tensor,  # [batch, labels + 1, width]
+        encoder_out: Tensor,  # [batch, frames, width]
+        predictor_out: Tensor,  # [batch, labels + 1, width]
         lengths: Tensor,
         labels: Tensor,  # [batch, labels]
-        counts: Tensor,
+        label_lengths: Tensor,
     ) -> Tensor:
         """The batch's summed loss."""
         # Counted in blanks rather than frames, the monotonic lattice has the standard one's shape.
         # Its last node lies past the last frame, and keeps the log-probability 0.
-        rows = lengths - counts + 1 if self.monotonic else lengths
+        rows = lengths - label_lengths + 1 if self.monotonic else lengths
         inside = valid_frames(rows, int(rows.max()))[:, :, None]
-        inside = inside & valid_frames(counts + 1, int(counts.max()) + 1)[:, None]
+        inside = inside & valid_frames(label_lengths + 1, int(label_lengths.max()) + 1)[:, None]
         nodes = inside.nonzero()
         if self.monotonic:
             nodes = nodes[nodes[:, 1] + nodes[:, 2] < lengths[nodes[:, 0]]]
@@ -51,18 +53,20 @@ class ExactLoss(nn.Module):
         def blank_and_label(piece: Tensor) -> Tensor:
             utterance, row, count = piece.unbind(1)
             frame = row + count if self.monotonic else row
-            scores = joint(_pick(heard, utterance, frame), _pick(predicted, utterance, count))
+            scores = joint(
+                _pick(encoder_out, utterance, frame), _pick(predictor_out, utterance, count)
+            )
             return scores.float().log_softmax(dim=1).gather(1, choices[utterance, count])
 
-        size = max(1, _PIECE_VALUES[heard.device.type] // self.node_values)
+        size = max(1, _PIECE_VALUES[encoder_out.device.type] // self.node_values)
         # Each piece is computed again for its gradient, so no two are ever held together.
         pieces = [
             checkpoint(blank_and_label, piece, use_reentrant=False, preserve_rng_state=False)
             for piece in nodes.split(size)
         ]
-        lattice = torch.zeros(*inside.shape, 2, device=heard.device)
+        lattice = torch.zeros(*inside.shape, 2, device=encoder_out.device)
         lattice = lattice.index_put(nodes.unbind(1), torch.cat(pieces))
-        return _sum_over_paths(lattice, rows, counts)
+        return _sum_over_paths(lattice, rows, label_lengths)
 
 
 def _pick(x: Tensor, utterance: Tensor, position: Tensor) -> Tensor:
@@ -70,10 +74,28 @@ def _pick(x: Tensor, utterance: Tensor, position: Tensor) -> Tensor:
     return x.flatten(0, 1).index_select(0, utterance * x.shape[1] + position)
 
 
-def _sum_over_paths(lattice: Tensor, rows: Tensor, counts: Tensor) -> Tensor:
+def _sum_over_paths(lattice: Tensor, rows: Tensor, label_lengths: Tensor) -> Tensor:
     """`lattice` is [batch, rows, labels + 1, 2]: the log-probabilities of blank and label."""
     targets = torch.ones(len(lattice), lattice.shape[2] - 1, dtype=torch.int32, device=rows.device)
     loss: Tensor = import_torchaudio().functional.rnnt_loss(
-        lattice, targets, rows.int(), counts.int(), 0, reduction="sum", fused_log_softmax=False
+        lattice,
+        targets,
+        rows.int(),
+        label_lengths.int(),
+        0,
+        reduction="sum",
+        fused_log_softmax=False,
     )
     return loss
+
+
+def import_torchaudio() -> ModuleType:
+    try:
+        return import_module("torchaudio")
+    except (ImportError, OSError) as error:
+        raise UserError(
+            "The Transducer's exact loss needs torchaudio, which does not load beside torch "
+            f"{torch.__version__} ({error}). The usual cause is a CUDA build of torchaudio with a "
+            "CPU-only torch. Install the two from one source: "
+            "pip install --force-reinstall torch torchaudio"
+        ) from None

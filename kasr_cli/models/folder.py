@@ -6,8 +6,6 @@ import safetensors.torch
 import torch
 import yaml
 
-from kasr_cli.errors import UserError
-from kasr_cli.files import atomic_file, atomic_folder, write_text
 from kasr_cli.lang.folder import load_units, save_units
 from kasr_cli.lang.units import Units
 from kasr_cli.models.description import (
@@ -18,6 +16,8 @@ from kasr_cli.models.description import (
     read_description,
 )
 from kasr_cli.models.model import SpeechModel
+from kasr_cli.utils.errors import UserError
+from kasr_cli.utils.files import atomic_file, atomic_folder, write_text
 
 Weights = dict[str, torch.Tensor]
 

@@ -7,7 +7,7 @@ from kasr_cli.models.config import FrontendConfig
 from kasr_cli.models.layers import valid_frames
 
 _KERNEL = 3
-_SMALLEST_DEVIATION = 1e-2
+_MIN_DEVIATION = 1e-2
 
 FrontendState = list[Tensor]
 """For each convolution, its last input frames: [batch, channels, kernel - stride, bins]."""
@@ -41,7 +41,7 @@ class Frontend(nn.Module):
 
     def set_statistics(self, mean: Tensor, deviation: Tensor) -> None:
         self.mean.copy_(mean)
-        self.deviation.copy_(deviation.clamp(min=_SMALLEST_DEVIATION))
+        self.deviation.copy_(deviation.clamp(min=_MIN_DEVIATION))
 
     def initial_state(self, batch: int) -> FrontendState:
         return [self.mean.new_zeros(batch, *shape) for shape in self._history_shapes]
@@ -53,7 +53,7 @@ class Frontend(nn.Module):
         count = lengths.clamp(min=1)[:, None, None]
         x = (x - (x * valid).sum(1, keepdim=True) / count) * valid
         deviation = (x.square().sum(1, keepdim=True) / count).sqrt()
-        return x / deviation.clamp(min=_SMALLEST_DEVIATION)
+        return x / deviation.clamp(min=_MIN_DEVIATION)
 
     def forward(
         self, x: Tensor, lengths: Tensor, state: FrontendState, masked: Tensor | None

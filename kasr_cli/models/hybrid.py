@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from kasr_cli.models.ctc import CtcHead, Lesson, disagreement
+from kasr_cli.models.ctc import CtcHead, Targets, consistency_loss
 from kasr_cli.models.layers import valid_frames
 
 _NEVER = -20.0
@@ -19,11 +19,13 @@ class HybridHead(CtcHead):
         self.register_buffer("log_priors", torch.zeros(units))
 
     @torch.no_grad()
-    def set_priors(self, counts: Tensor) -> None:
+    def set_priors(self, label_lengths: Tensor) -> None:
         """From each unit's frames in training. One with none, as the blank, gains nothing."""
-        self.log_priors.copy_(torch.where(counts > 0, counts / counts.sum(), 1).log())
+        self.log_priors.copy_(
+            torch.where(label_lengths > 0, label_lengths / label_lengths.sum(), 1).log()
+        )
         # From even odds, a short training leaves rare phones overrated.
-        self.projection.bias.copy_(torch.where(counts > 0, self.log_priors, _NEVER))
+        self.projection.bias.copy_(torch.where(label_lengths > 0, self.log_priors, _NEVER))
 
     def posteriors(self, frames: Tensor) -> Tensor:
         return super().forward(frames)
@@ -33,11 +35,11 @@ class HybridHead(CtcHead):
         scores: Tensor = self.projection(frames)
         return (scores.float() - self.log_priors).log_softmax(dim=-1)
 
-    def loss(self, frames: Tensor, lengths: Tensor, lesson: Lesson) -> Tensor:
-        """The batch's summed cross-entropy. The lesson has a label for each frame."""
-        log_probs, longest = self.posteriors(frames), lesson.labels.shape[1]
-        losses = nn.functional.nll_loss(log_probs[:, :longest].mT, lesson.labels, reduction="none")
-        loss = losses[valid_frames(lesson.counts, longest)].sum()
-        if lesson.consistency:
-            loss = loss + lesson.consistency * disagreement(log_probs, lengths)
+    def loss(self, frames: Tensor, lengths: Tensor, targets: Targets) -> Tensor:
+        """The batch's summed cross-entropy. The targets have a label for each frame."""
+        log_probs, longest = self.posteriors(frames), targets.labels.shape[1]
+        losses = nn.functional.nll_loss(log_probs[:, :longest].mT, targets.labels, reduction="none")
+        loss = losses[valid_frames(targets.label_lengths, longest)].sum()
+        if targets.consistency:
+            loss = loss + targets.consistency * consistency_loss(log_probs, lengths)
         return loss

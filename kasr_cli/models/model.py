@@ -8,6 +8,9 @@ from kasr_cli.audio.kinds import FeatureKind
 from kasr_cli.models.attention import Chunking
 from kasr_cli.models.config import (
     AttentionConfig,
+    ConformerConfig,
+    DnnConfig,
+    EncoderConfig,
     HeadConfig,
     HybridConfig,
     ModelConfig,
@@ -17,7 +20,6 @@ from kasr_cli.models.conformer import Conformer
 from kasr_cli.models.ctc import CtcHead
 from kasr_cli.models.decoder import AttentionHead
 from kasr_cli.models.dnn import Dnn
-from kasr_cli.models.encoder_config import ConformerConfig, DnnConfig, EncoderConfig
 from kasr_cli.models.frontend import Frontend, FrontendState
 from kasr_cli.models.hybrid import HybridHead
 from kasr_cli.models.recurrent import RecurrentEncoder

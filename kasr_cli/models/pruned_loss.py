@@ -26,31 +26,33 @@ class PrunedLoss(nn.Module):
     def forward(
         self,
         joint: Callable[[Tensor, Tensor], Tensor],
-        heard: Tensor,  # [batch, frames, width]
-        predicted: Tensor,  # [batch, labels + 1, width]
+        encoder_out: Tensor,  # [batch, frames, width]
+        predictor_out: Tensor,  # [batch, labels + 1, width]
         lengths: Tensor,
         labels: Tensor,  # [batch, labels]
-        counts: Tensor,
-        warmth: float,
+        label_lengths: Tensor,
+        warmup_fraction: float,
     ) -> Tensor:
         """The batch's summed loss. An untrained band is wrong, so it counts little at first."""
-        simple, pruned = self.both(joint, heard, predicted, lengths, labels, counts)
-        return (1 - 0.5 * warmth) * simple + (0.1 + 0.9 * warmth) * pruned
+        simple, pruned = self.both(
+            joint, encoder_out, predictor_out, lengths, labels, label_lengths
+        )
+        return (1 - 0.5 * warmup_fraction) * simple + (0.1 + 0.9 * warmup_fraction) * pruned
 
     def both(
         self,
         joint: Callable[[Tensor, Tensor], Tensor],
-        heard: Tensor,
-        predicted: Tensor,
+        encoder_out: Tensor,
+        predictor_out: Tensor,
         lengths: Tensor,
         labels: Tensor,
-        counts: Tensor,
+        label_lengths: Tensor,
     ) -> tuple[Tensor, Tensor]:
         """The simple joint's loss over all alignments, and the real one's within the band."""
         import k2
 
         starts = torch.zeros_like(lengths)
-        boundary = torch.stack([starts, starts, counts, lengths], dim=1)
+        boundary = torch.stack([starts, starts, label_lengths, lengths], dim=1)
         lattice = {
             "symbols": labels,
             "termination_symbol": _BLANK_ID,
@@ -58,8 +60,8 @@ class PrunedLoss(nn.Module):
             "rnnt_type": self.kind,
             "reduction": "sum",
         }
-        by_frame, by_label = self.heard_output(heard), self.predicted_output(predicted)
-        with torch.autocast(heard.device.type, enabled=False):
+        by_frame, by_label = self.heard_output(encoder_out), self.predicted_output(predictor_out)
+        with torch.autocast(encoder_out.device.type, enabled=False):
             simple, occupancies = k2.rnnt_loss_smoothed(
                 lm=by_label.float(),
                 am=by_frame.float(),
@@ -69,6 +71,6 @@ class PrunedLoss(nn.Module):
                 **lattice,
             )
         ranges = k2.get_rnnt_prune_ranges(*occupancies, boundary, self.band)
-        scores = joint(*k2.do_rnnt_pruning(heard, predicted, ranges))
-        with torch.autocast(heard.device.type, enabled=False):
+        scores = joint(*k2.do_rnnt_pruning(encoder_out, predictor_out, ranges))
+        with torch.autocast(encoder_out.device.type, enabled=False):
             return simple, k2.rnnt_loss_pruned(scores.float(), ranges=ranges, **lattice)

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from kasr_cli.models.attention import Chunking
-from kasr_cli.models.encoder_config import LstmEncoderConfig, LstmpConfig
+from kasr_cli.models.config import LstmEncoderConfig, LstmpConfig
 from kasr_cli.models.layers import Dropout
 
 
@@ -19,7 +19,7 @@ class LayerState(NamedTuple):
 
 
 def _recur(
-    driven: Tensor,
+    input_gates: Tensor,
     output: Tensor,
     cells: Tensor,
     recurrent: Tensor,
@@ -28,17 +28,17 @@ def _recur(
 ) -> tuple[Tensor, Tensor, Tensor]:
     """Sak, Senior and Beaufays (2014), a frame at a time.
 
-    `driven`, [frames, batch, 4 cells], is the input's part of the gates, in torch's order.
+    `input_gates`, [frames, batch, 4 cells], is the input's part of the gates, in torch's order.
     """
     to_input, to_forget, to_output = peepholes.unbind()
     outputs = []
     # In training, each indexed frame would get a gradient as large as all of them.
-    frames = driven if torch.jit.is_scripting() else driven.unbind()
+    frames = input_gates if torch.jit.is_scripting() else input_gates.unbind()
     for frame in frames:
-        entry, forget, update, release = (frame + output @ recurrent).chunk(4, dim=1)
-        kept = (forget + to_forget * cells).sigmoid() * cells
-        cells = kept + (entry + to_input * cells).sigmoid() * update.tanh()
-        output = ((release + to_output * cells).sigmoid() * cells.tanh()) @ projection
+        input_gate, forget_gate, update, output_gate = (frame + output @ recurrent).chunk(4, dim=1)
+        kept = (forget_gate + to_forget * cells).sigmoid() * cells
+        cells = kept + (input_gate + to_input * cells).sigmoid() * update.tanh()
+        output = ((output_gate + to_output * cells).sigmoid() * cells.tanh()) @ projection
         outputs.append(output)
     return torch.stack(outputs), output, cells
 
@@ -76,11 +76,11 @@ class Layer(nn.Module):
 
     def _frame_by_frame(self, x: Tensor, state: LayerState) -> tuple[Tensor, LayerState]:
         inputs, recurrent, bias, other_bias, projection = self.lstm.parameters()
-        driven = nn.functional.linear(x.transpose(0, 1), inputs, bias + other_bias)
+        input_gates = nn.functional.linear(x.transpose(0, 1), inputs, bias + other_bias)
         cells = self.lstm.hidden_size
         peepholes = x.new_zeros(3, cells) if self.peepholes is None else self.peepholes
         recur = _exportable_recur() if torch.jit.is_tracing() else _recur
-        outputs, *after = recur(driven, *state, recurrent.T, projection.T, peepholes)
+        outputs, *after = recur(input_gates, *state, recurrent.T, projection.T, peepholes)
         return outputs.transpose(0, 1), LayerState(*after)
 
 

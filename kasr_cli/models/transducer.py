@@ -1,14 +1,17 @@
 """The Transducer head (Graves, 2012): a prediction network and a joint network."""
 
+from importlib import import_module
+
 import torch
 from torch import Tensor, nn
 
 from kasr_cli.lang.units import BLANK_ID, NO_LABEL
-from kasr_cli.models.config import TransducerConfig
-from kasr_cli.models.ctc import HeadWithCtc, Lesson
-from kasr_cli.models.exact_loss import ExactLoss
+from kasr_cli.models.config import HeadConfig, TransducerConfig
+from kasr_cli.models.ctc import HeadWithCtc, Targets
+from kasr_cli.models.exact_loss import ExactLoss, import_torchaudio
 from kasr_cli.models.layers import Dropout
 from kasr_cli.models.pruned_loss import PrunedLoss
+from kasr_cli.utils.errors import UserError
 
 
 class StatelessPredictor(nn.Module):
@@ -61,12 +64,12 @@ class Joint(nn.Module):
         self.mix = nn.Linear(2 * width, width) if concatenate else None
         self.output = nn.Linear(width, units)
 
-    def forward(self, heard: Tensor, predicted: Tensor) -> Tensor:
+    def forward(self, encoder_out: Tensor, predictor_out: Tensor) -> Tensor:
         """Two [..., width] to the units' scores, [..., units]."""
         if self.mix is None:
-            x = heard + predicted
+            x = encoder_out + predictor_out
         else:
-            x = self.mix(torch.cat(torch.broadcast_tensors(heard, predicted), dim=-1))
+            x = self.mix(torch.cat(torch.broadcast_tensors(encoder_out, predictor_out), dim=-1))
         scores: Tensor = self.output(x.tanh())
         return scores
 
@@ -100,11 +103,28 @@ class TransducerHead(HeadWithCtc):
         x, state = self.predictor(labels, state)
         return self.from_predictor(self.dropout(x)), state
 
-    def own_loss(self, frames: Tensor, lengths: Tensor, lesson: Lesson) -> Tensor:
-        labels = nn.functional.pad(lesson.labels, (1, 0), value=BLANK_ID)
-        predicted, _ = self.predict(labels, self.predictor.initial_state(len(labels)))
-        inputs = (self.joint, self.from_encoder(frames), predicted)
-        targets = (lengths, lesson.labels, lesson.counts)
+    def own_loss(self, frames: Tensor, lengths: Tensor, targets: Targets) -> Tensor:
+        labels = nn.functional.pad(targets.labels, (1, 0), value=BLANK_ID)
+        predictor_out, _ = self.predict(labels, self.predictor.initial_state(len(labels)))
+        inputs = (self.joint, self.from_encoder(frames), predictor_out)
+        reference = (lengths, targets.labels, targets.label_lengths)
         if isinstance(self.criterion, PrunedLoss):
-            return self.criterion.forward(*inputs, *targets, lesson.warmth)
-        return self.criterion.forward(*inputs, *targets)
+            return self.criterion.forward(*inputs, *reference, targets.warmup_fraction)
+        return self.criterion.forward(*inputs, *reference)
+
+
+def check_loss_library(head: HeadConfig) -> None:
+    if not isinstance(head, TransducerConfig):
+        return
+    if head.loss == "exact":
+        import_torchaudio()
+        return
+    try:
+        import_module("k2")
+    except (ImportError, OSError) as error:
+        raise UserError(
+            f"model.head.loss is pruned, which needs k2 ({error}). Install the wheel for torch "
+            f"{torch.__version__} from https://k2-fsa.github.io/k2/installation/from_wheels.html. "
+            "Do not run plain `pip install k2`: that old release replaces your torch. "
+            "Or set model.head.loss to exact."
+        ) from None

@@ -1,6 +1,6 @@
 """Whisper's encoder (Radford et al., 2022) in the place of the front end.
 
-It hears the audio at its true length, not padded to 30 seconds. Its parts have the names that they
+It takes the audio at its true length, not padded to 30 seconds. Its parts have the names that they
 have in a Hugging Face checkpoint.
 """
 
@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from torch.nn.functional import gelu, scaled_dot_product_attention
 
 from kasr_cli.audio.whisper import BINS
+from kasr_cli.models.attention import as_attn_mask, split_heads
 from kasr_cli.models.config import WHISPER_HEAD_WIDTH, WHISPER_STRIDE, PretrainedConfig
 from kasr_cli.models.frontend import FrontendState
 from kasr_cli.models.layers import Dropout, valid_frames
@@ -23,14 +24,12 @@ class _Attention(nn.Module):
         self.q_proj, self.v_proj, self.out_proj = (nn.Linear(width, width) for _ in range(3))
         self.k_proj = nn.Linear(width, width, bias=False)
 
-    def forward(self, x: Tensor, hidden: Tensor) -> Tensor:
-        shape = (hidden.shape[0], -1, self.heads, WHISPER_HEAD_WIDTH)
-        parts = (
-            part(x).view(shape).transpose(1, 2) for part in (self.q_proj, self.k_proj, self.v_proj)
+    def forward(self, x: Tensor, attn_mask: Tensor) -> Tensor:
+        queries, keys, values = (
+            split_heads(f(x), self.heads) for f in (self.q_proj, self.k_proj, self.v_proj)
         )
-        queries, keys, values = parts
-        heard = scaled_dot_product_attention(queries, keys, values, hidden.to(queries.dtype))
-        return self.out_proj(heard.transpose(1, 2).flatten(2))
+        context = scaled_dot_product_attention(queries, keys, values, attn_mask.to(queries.dtype))
+        return self.out_proj(context.transpose(1, 2).flatten(2))
 
 
 class _Layer(nn.Module):
@@ -41,13 +40,13 @@ class _Layer(nn.Module):
         self.fc1, self.fc2 = nn.Linear(width, 4 * width), nn.Linear(4 * width, width)
         self.dropout = Dropout(dropout)
 
-    def forward(self, x: Tensor, hidden: Tensor) -> Tensor:
-        x = x + self.dropout(self.self_attn(self.self_attn_layer_norm(x), hidden))
+    def forward(self, x: Tensor, attn_mask: Tensor) -> Tensor:
+        x = x + self.dropout(self.self_attn(self.self_attn_layer_norm(x), attn_mask))
         return x + self.dropout(self.fc2(gelu(self.fc1(self.final_layer_norm(x)))))
 
 
-def _hiding_padding(lengths: Tensor, frames: int) -> Tensor:
-    return torch.where(valid_frames(lengths, frames), 0.0, -1e9)[:, None, None]
+def _padding_mask(lengths: Tensor, frames: int) -> Tensor:
+    return as_attn_mask(valid_frames(lengths, frames))[:, None, None]
 
 
 class WhisperEncoder(nn.Module):
@@ -73,16 +72,16 @@ class WhisperEncoder(nn.Module):
         rates = torch.logspace(0, -math.log10(10_000), self.width // 2).to(x.device)
         angles = torch.arange(x.shape[1], device=x.device)[:, None] * rates
         x = x + torch.cat([angles.sin(), angles.cos()], dim=1)
-        hidden = _hiding_padding(lengths // WHISPER_STRIDE, x.shape[1])
+        attn_mask = _padding_mask(lengths // WHISPER_STRIDE, x.shape[1])
         for layer in self.layers[: self.frozen]:
-            x = layer(x, hidden)
+            x = layer(x, attn_mask)
         return x
 
     def tuned_part(self, x: Tensor, lengths: Tensor) -> Tensor:
         """`lengths` count feature frames here too."""
-        hidden = _hiding_padding(lengths // WHISPER_STRIDE, x.shape[1])
+        attn_mask = _padding_mask(lengths // WHISPER_STRIDE, x.shape[1])
         for layer in self.layers[self.frozen :]:
-            x = layer(x, hidden)
+            x = layer(x, attn_mask)
         return self.layer_norm(x)
 
 

@@ -1,1 +1,1 @@
-"""The recogniser: from audio or features to text."""
+"""Model and export folders, and the recogniser: from audio or features to text."""

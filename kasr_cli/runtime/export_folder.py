@@ -8,7 +8,7 @@ from pydantic import NonNegativeInt, PositiveInt
 from kasr_cli.audio.kinds import FeatureKind
 from kasr_cli.lang.folder import UNIT_FILES
 from kasr_cli.lang.kinds import Topology
-from kasr_cli.settings import Settings, load_description
+from kasr_cli.utils.settings import Settings, read_folder_description
 
 FORMAT = 1
 DESCRIPTION = "export.yaml"
@@ -39,4 +39,11 @@ def is_export(folder: Path) -> bool:
 
 
 def read_export_description(folder: Path) -> ExportDescription:
-    return load_description(ExportDescription, folder / DESCRIPTION, FORMAT)
+    return read_folder_description(
+        ExportDescription,
+        folder,
+        DESCRIPTION,
+        FORMAT,
+        "export",
+        "Stage 8 makes it: kasr export MODEL OUT",
+    )

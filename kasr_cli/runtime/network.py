@@ -6,8 +6,8 @@ from typing import Protocol
 import numpy as np
 
 from kasr_cli.audio.kinds import FRAME_MS, FeatureKind
-from kasr_cli.errors import UserError
 from kasr_cli.search.interface import Heads
+from kasr_cli.utils.errors import UserError
 
 _BATCH_SECONDS = 60
 
@@ -21,7 +21,7 @@ def batches_by_duration(durations: Sequence[float]) -> Iterator[list[int]]:
         del waiting[-size:]
 
 
-def prolonged(features: np.ndarray, delay_ms: int) -> np.ndarray:
+def pad_for_delay(features: np.ndarray, delay_ms: int) -> np.ndarray:
     """With the last frame held for a model's delay, so that it names the last sounds too."""
     if not delay_ms:
         return features
@@ -47,7 +47,7 @@ class Network(Protocol):
     """The time from one output frame to the next."""
     delay_ms: int
     """How long after a sound its output frame comes."""
-    usual_chunk_ms: int
+    default_chunk_ms: int
     why_no_stream: str
     """Empty if the encoder can run on a stream."""
 

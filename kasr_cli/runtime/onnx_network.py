@@ -7,7 +7,6 @@ import numpy as np
 
 from kasr_cli.audio.kinds import FRAME_MS
 from kasr_cli.lang.units import NO_LABEL
-from kasr_cli.onnx_files import open_graph
 from kasr_cli.runtime.export_folder import (
     DECODER,
     ENCODER,
@@ -17,6 +16,7 @@ from kasr_cli.runtime.export_folder import (
     ExportKind,
 )
 from kasr_cli.search.interface import Heads
+from kasr_cli.utils.onnx import open_graph
 
 
 class _Graph:
@@ -39,7 +39,7 @@ class OnnxTransducer:
         # A step is far too small to share between threads.
         self._predictor, self.joint = _Graph(folder / DECODER, 1), _Graph(folder / JOINER, 1)
 
-    def listen(self, frames: np.ndarray) -> np.ndarray:
+    def project_encoder(self, frames: np.ndarray) -> np.ndarray:
         return frames
 
     def initial_state(self) -> np.ndarray:
@@ -75,7 +75,7 @@ class OnnxNetwork:
     def __init__(self, folder: Path, description: ExportDescription, threads: int) -> None:
         self._kind, self.features = description.type, description.features
         self.parameters, self.frame_ms = description.parameters, description.frame_ms
-        self.usual_chunk_ms, self.delay_ms = description.chunk_ms or 0, description.delay_ms
+        self.default_chunk_ms, self.delay_ms = description.chunk_ms or 0, description.delay_ms
         self.why_no_stream = ""
         if self._kind is ExportKind.OFFLINE_CTC:
             self.why_no_stream = (

@@ -7,20 +7,49 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from kasr_cli.audio.features import FRAME_SHIFT
-from kasr_cli.audio.kinds import FRAME_MS
+from kasr_cli.audio.features import FRAME_SHIFT, HOP, compute_features
+from kasr_cli.audio.kinds import FRAME_MS, FeatureKind
 from kasr_cli.audio.loading import SAMPLE_RATE
-from kasr_cli.errors import UserError
 from kasr_cli.lang.kinds import Topology
 from kasr_cli.lang.units import BLANK_ID, SILENCE_ID, Units
-from kasr_cli.runtime.network import Network, batches_by_duration, check_chunk_ms, prolonged
-from kasr_cli.runtime.pauses import Piece, cut_at_pauses
+from kasr_cli.runtime.network import (
+    EncoderStream,
+    Network,
+    batches_by_duration,
+    check_chunk_ms,
+    pad_for_delay,
+)
+from kasr_cli.runtime.segmentation import Piece, cut_at_pauses
 from kasr_cli.runtime.transcript import Segment, Transcript, Word, words_of
-from kasr_cli.runtime.utterance import Utterance
 from kasr_cli.search.alignment import align
-from kasr_cli.search.interface import Labels, Mark, MarkingSearch, Search
+from kasr_cli.search.factory import Searches
+from kasr_cli.search.interface import Labels, Search, TimedSearch, TokenSpan
 from kasr_cli.search.options import SearchOptions
-from kasr_cli.search.searches import Searches
+from kasr_cli.utils.errors import UserError
+
+# A model that cannot look ahead writes a sound some frames after it.
+LAG_FRAMES = round(0.32 / FRAME_SHIFT)
+
+
+class UtteranceDecoder:
+    def __init__(
+        self, encoder: EncoderStream, search: Search, kind: FeatureKind, chunk_frames: int
+    ) -> None:
+        self._encoder, self._kind, self._chunk_frames = encoder, kind, chunk_frames
+        self.search = search
+        self._waiting = np.zeros((0, kind.size), np.float32)
+
+    def accept(self, features: np.ndarray) -> None:
+        waiting, size = np.concatenate([self._waiting, features]), self._chunk_frames
+        while len(waiting) >= size:
+            self.search.advance(self._encoder.encode(waiting[:size]))
+            waiting = waiting[size:]
+        self._waiting = waiting
+
+    def flush(self) -> None:
+        """Add silence, so that the last frames are encoded and the last syllable is written."""
+        frames = LAG_FRAMES + -(len(self._waiting) + LAG_FRAMES) % self._chunk_frames
+        self.accept(compute_features(np.zeros(HOP), self._kind).repeat(frames, axis=0))
 
 
 class Result(NamedTuple):
@@ -45,22 +74,22 @@ class Recognizer:
         return other
 
     def in_chunks(self, chunk_ms: int | None = None) -> Self:
-        """A recogniser whose encoder hears an utterance as in a stream."""
+        """A recogniser whose encoder runs chunk by chunk, as in a stream."""
         network = self.network
         if network.why_no_stream:
             raise UserError(f"This model cannot stream: {network.why_no_stream}.")
-        chunk_ms = chunk_ms or network.usual_chunk_ms
+        chunk_ms = chunk_ms or network.default_chunk_ms
         check_chunk_ms(chunk_ms, network.frame_ms)
         chunked = copy(self)
         chunked.chunk_frames = chunk_ms // FRAME_MS
         return chunked
 
-    def start_utterance(self) -> Utterance:
+    def start_utterance(self) -> UtteranceDecoder:
         encoder = self.network.open_stream()
-        return Utterance(encoder, self._start_search(), self.features, self.chunk_frames)
+        return UtteranceDecoder(encoder, self._start_search(), self.features, self.chunk_frames)
 
     def results(self, search: Search) -> list[Result]:
-        """Different texts, the best first. Labels may differ where their text does not."""
+        """The n-best list of different texts. Labels may differ where their text does not."""
         found: dict[str, Result] = {}
         for labels, score in search.hypotheses():
             text = self.searches.text(labels)
@@ -83,7 +112,7 @@ class Recognizer:
                 yield self.results(search)
 
     def _encode(self, batch: Sequence[np.ndarray]) -> list[np.ndarray]:
-        return self.network.encode([prolonged(one, self.network.delay_ms) for one in batch])
+        return self.network.encode([pad_for_delay(one, self.network.delay_ms) for one in batch])
 
     def recognize_all(
         self, durations: Sequence[float], load: Callable[[int], np.ndarray]
@@ -115,17 +144,17 @@ class Recognizer:
         if with_words and self.options.graph:
             # The graph's labels are its entries, and the network knows phones.
             labels = tuple(self.units.encode(text))
-        if with_words and text and (marks := self._marks(search, frames, labels)):
-            words += words_of(self.units, labels, marks, start, self.network.frame_ms / 1000)
+        if with_words and text and (spans := self._spans(search, frames, labels)):
+            words += words_of(self.units, labels, spans, start, self.network.frame_ms / 1000)
         if self.options.graph:
             words = [
                 replace(word, text=own) for word, own in zip(words, text.split(), strict=False)
             ]
         return Segment(text, round(start, 2), round(end, 2), words)
 
-    def _marks(self, search: Search, frames: np.ndarray, labels: Labels) -> tuple[Mark, ...]:
-        if isinstance(search, MarkingSearch):
-            return search.marks(labels)
+    def _spans(self, search: Search, frames: np.ndarray, labels: Labels) -> tuple[TokenSpan, ...]:
+        if isinstance(search, TimedSearch):
+            return search.spans(labels)
         network = self.network
         if not network.heads.ctc:
             return ()

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from kasr_cli.runtime.transcript import Segment, Transcript
 
 # Two lines of Korean subtitles, which players wrap themselves.
-_MOST_CHARACTERS, _MOST_SECONDS = 32, 7
+_MAX_CHARACTERS, _MAX_SECONDS = 32, 7
 # A word's times are those of its units' peaks, which begin late and end early.
 _LEAD_SECONDS, _LINGER_SECONDS = 0.2, 0.6
 
@@ -22,7 +22,7 @@ class Cue(NamedTuple):
 def _split(words: list[Cue]) -> Iterator[Cue]:
     """Halve until each part fits, preferring a long gap to an even split."""
     text, start, end = " ".join(word.text for word in words), words[0].start, words[-1].end
-    if len(words) == 1 or (len(text) <= _MOST_CHARACTERS and end - start <= _MOST_SECONDS):
+    if len(words) == 1 or (len(text) <= _MAX_CHARACTERS and end - start <= _MAX_SECONDS):
         yield Cue(text, start, end)
         return
     merits = [

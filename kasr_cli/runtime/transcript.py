@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from kasr_cli.lang.units import WORD_START, Units
-from kasr_cli.search.interface import Labels, Mark
+from kasr_cli.search.interface import Labels, TokenSpan
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,18 +38,18 @@ class Transcript:
 
 
 def words_of(
-    units: Units, labels: Labels, marks: tuple[Mark, ...], start: float, frame_seconds: float
+    units: Units, labels: Labels, spans: tuple[TokenSpan, ...], start: float, frame_seconds: float
 ) -> Iterator[Word]:
-    """The words of `units.decode(labels)`. The marks' frames count from the time `start`."""
-    groups: list[list[tuple[int, Mark]]] = [[]]
-    for label, mark in zip(labels, marks, strict=True):
+    """The words of `units.decode(labels)`. The spans' frames count from the time `start`."""
+    groups: list[list[tuple[int, TokenSpan]]] = [[]]
+    for label, span in zip(labels, spans, strict=True):
         if units.symbols[label].startswith(WORD_START):
             groups.append([])
         if units.symbols[label] != WORD_START:
-            groups[-1].append((label, mark))
+            groups[-1].append((label, span))
     for group in groups:
         if text := units.decode(label for label, _ in group):
             frames = group[0][1].start, group[-1][1].end
             first, last = (round(start + frame * frame_seconds, 2) for frame in frames)
-            confidence = math.exp(sum(mark.score for _, mark in group) / len(group))
+            confidence = math.exp(sum(span.score for _, span in group) / len(group))
             yield Word(text, first, last, round(confidence, 3))

@@ -49,28 +49,28 @@ def by_duration(durations: Sequence[float | None], tallies: dict[str, Tally]) ->
 
 
 class Piece(NamedTuple):
-    """Characters that were heard right, or one error."""
+    """Characters that were recognised right, or one error."""
 
     kind: str  # equal, replace, delete or insert
-    said: str
-    heard: str
+    ref: str
+    hyp: str
 
 
 def aligned_words(reference: str, hypothesis: str) -> Iterator[list[Piece]]:
     """CER's alignment, a word of the reference at a time."""
-    said, heard = reference.replace(" ", ""), hypothesis.replace(" ", "")
+    ref, hyp = reference.replace(" ", ""), hypothesis.replace(" ", "")
     begins = [at == 0 for word in reference.split() for at in range(len(word))]
     word: list[Piece] = []
-    for run in Levenshtein.opcodes(said, heard):
-        kind, start, heard_start = run.tag, run.src_start, run.dest_start
-        for step in range(max(run.src_end - start, run.dest_end - heard_start)):
-            wanted = "" if kind == "insert" else said[start + step]
+    for run in Levenshtein.opcodes(ref, hyp):
+        kind, start, hyp_start = run.tag, run.src_start, run.dest_start
+        for step in range(max(run.src_end - start, run.dest_end - hyp_start)):
+            wanted = "" if kind == "insert" else ref[start + step]
             if wanted and begins[start + step] and word:
                 yield word
                 word = []
-            piece = Piece(kind, wanted, "" if kind == "delete" else heard[heard_start + step])
+            piece = Piece(kind, wanted, "" if kind == "delete" else hyp[hyp_start + step])
             if kind == "equal" and word and word[-1].kind == kind:
-                right = word.pop().said + wanted
+                right = word.pop().ref + wanted
                 piece = Piece(kind, right, right)
             word.append(piece)
     if word:
@@ -78,8 +78,8 @@ def aligned_words(reference: str, hypothesis: str) -> Iterator[list[Piece]]:
 
 
 class Confusion(NamedTuple):
-    said: str  # empty for an insertion
-    heard: str  # empty for a deletion
+    ref: str  # empty for an insertion
+    hyp: str  # empty for a deletion
     times: int
 
 
@@ -87,10 +87,10 @@ def confusions(references: Sequence[str], hypotheses: Sequence[str]) -> dict[str
     """The commonest errors of each kind."""
     counts: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
     for reference, hypothesis in zip(references, hypotheses, strict=True):
-        said, heard = reference.replace(" ", ""), hypothesis.replace(" ", "")
-        for error in Levenshtein.editops(said, heard):
-            kind, at, heard_at = error.tag, error.src_pos, error.dest_pos
-            pair = "" if kind == "insert" else said[at], "" if kind == "delete" else heard[heard_at]
+        ref, hyp = reference.replace(" ", ""), hypothesis.replace(" ", "")
+        for error in Levenshtein.editops(ref, hyp):
+            kind, at, hyp_at = error.tag, error.src_pos, error.dest_pos
+            pair = "" if kind == "insert" else ref[at], "" if kind == "delete" else hyp[hyp_at]
             counts[kind][pair] += 1
     return {
         name: [Confusion(*pair, n) for pair, n in counts[kind].most_common(_CONFUSIONS_SHOWN)]

@@ -9,12 +9,12 @@ import numpy as np
 
 from kasr_cli.scoring.rates import Tally
 
-_DRAWS, _MOST_GROUPS, _TAIL_PERCENT = 2000, 3000, 2.5
+_DRAWS, _MAX_GROUPS, _TAIL_PERCENT = 2000, 3000, 2.5
 
 
 def _resampled_rates(tally: Tally) -> np.ndarray:
     """A large set is dealt at random into groups, and those are drawn. Their sums vary as much."""
-    random, size = np.random.default_rng(0), min(len(tally.errors), _MOST_GROUPS)
+    random, size = np.random.default_rng(0), min(len(tally.errors), _MAX_GROUPS)
     order = random.permutation(np.lexsort(tally))
     groups, drawn = np.arange(len(order)) % size, random.integers(size, size=(_DRAWS, size))
     errors, totals = (np.bincount(groups, counts[order])[drawn].sum(axis=1) for counts in tally)

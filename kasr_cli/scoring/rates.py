@@ -62,17 +62,17 @@ def _jamo(text: str) -> str:
 
 def character_errors(reference: str, hypothesis: str) -> ErrorCount:
     """The count behind `cer` alone."""
-    wanted, heard = (_letters(scored_form(text)) for text in (reference, hypothesis))
-    return ErrorCount(Levenshtein.distance(wanted, heard), len(wanted))
+    ref, hyp = (_letters(scored_form(text)) for text in (reference, hypothesis))
+    return ErrorCount(Levenshtein.distance(ref, hyp), len(ref))
 
 
 def _tally(
     split: Callable[[str], Sequence[str]], references: Iterable[str], hypotheses: Iterable[str]
 ) -> Tally:
     errors, totals = [], []
-    for wanted, heard in zip(map(split, references), map(split, hypotheses), strict=True):
-        errors.append(Levenshtein.distance(wanted, heard))
-        totals.append(len(wanted))
+    for ref, hyp in zip(map(split, references), map(split, hypotheses), strict=True):
+        errors.append(Levenshtein.distance(ref, hyp))
+        totals.append(len(ref))
     return Tally(np.array(errors, np.int64), np.array(totals, np.int64))
 
 

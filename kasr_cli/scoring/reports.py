@@ -1,5 +1,6 @@
 """A score as a table for the terminal, a CSV file of utterances, or one HTML page."""
 
+import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,9 +8,9 @@ from pathlib import Path
 from kasr_cli.scoring.breakdown import aligned_words
 from kasr_cli.scoring.rates import MEASURES
 from kasr_cli.scoring.score import Score
-from kasr_cli.text.sheets import as_csv
+from kasr_cli.utils.sheets import as_csv
 
-MOST_SHOWN = 5000
+MAX_SHOWN = 5000
 _COLUMNS = (
     *("id", "speaker", "seconds", "character_errors", "characters", "word_errors", "words"),
     *("reference", "hypothesis"),
@@ -47,8 +48,12 @@ def table_lines(score: Score, details: bool) -> Iterator[str]:
             yield from (f"{g.cer:7.2f}%{g.wer:8.2f}%{g.utterances:12,}  {g.name}" for g in groups)
     yield ""
     for title, found in score.confusions.items():
-        shown = (f"{'→'.join(filter(None, [said, heard]))} ({n:,})" for said, heard, n in found)
+        shown = (f"{'→'.join(filter(None, [ref, hyp]))} ({n:,})" for ref, hyp, n in found)
         yield f"{title}: {', '.join(shown) or 'none'}"
+
+
+def json_report(score: Score, details: bool) -> str:
+    return json.dumps(score.as_json(details), indent=2, ensure_ascii=False) + "\n"
 
 
 def utterance_csv(score: Score) -> str:
@@ -80,6 +85,6 @@ def html_page(score: Score) -> str:
         known=score.references,
         names=MEASURES,
         wrong=len(wrong),
-        shown=wrong[:MOST_SHOWN],
+        shown=wrong[:MAX_SHOWN],
         aligned_words=aligned_words,
     )

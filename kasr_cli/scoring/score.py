@@ -5,11 +5,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from kasr_cli.errors import UserError
 from kasr_cli.scoring import breakdown
 from kasr_cli.scoring.intervals import compare, interval
-from kasr_cli.scoring.pairs import References
 from kasr_cli.scoring.rates import tally_errors
+from kasr_cli.scoring.references import References
+from kasr_cli.utils.errors import UserError
 
 
 class Score:
@@ -60,5 +60,6 @@ class Score:
                 report[name]["against"] = self.comparisons[name]._asdict()
         if details:
             report |= {name: [x._asdict() for x in rows] for name, rows in self.groups.items()}
-            report |= {name: [x._asdict() for x in rows] for name, rows in self.confusions.items()}
+            for name, confusions in self.confusions.items():
+                report[name] = [{"said": r, "heard": h, "times": n} for r, h, n in confusions]
         return report

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-_MOST_CELLS = 1 << 21
+_MAX_CELLS = 1 << 21
 _SPACE = ord(" ")
 
 
@@ -23,33 +23,33 @@ def _characters(texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray, np.ndarra
     return letters.T.copy(), starts.T.copy(), counts
 
 
-def _distances(wanted: np.ndarray, heard: np.ndarray) -> np.ndarray:
-    """Edit distances between all prefixes, as [wanted + 1, heard + 1, texts]."""
-    columns = np.arange(len(heard) + 1, dtype=np.int16)[:, None]
-    table = np.empty((len(wanted) + 1, len(heard) + 1, heard.shape[1]), np.int16)
+def _distances(ref: np.ndarray, hyp: np.ndarray) -> np.ndarray:
+    """Edit distances between all prefixes, as [ref + 1, hyp + 1, texts]."""
+    columns = np.arange(len(hyp) + 1, dtype=np.int16)[:, None]
+    table = np.empty((len(ref) + 1, len(hyp) + 1, hyp.shape[1]), np.int16)
     table[0] = columns
-    for index, letters in enumerate(wanted, start=1):
+    for index, letters in enumerate(ref, start=1):
         above, row = table[index - 1], table[index]
         row[0] = index
-        np.minimum(above[:-1] + (heard != letters), above[1:] + 1, out=row[1:])
+        np.minimum(above[:-1] + (hyp != letters), above[1:] + 1, out=row[1:])
         # Insertions chain along the row, which makes them a running minimum.
         row[:] = np.minimum.accumulate(row - columns) + columns
     return table
 
 
 def _respace_together(references: Sequence[str], hypotheses: Sequence[str]) -> list[str]:
-    wanted, wanted_starts, row = _characters(references)
-    heard, starts, column = _characters(hypotheses)
-    table, text = _distances(wanted, heard), np.arange(len(references))
+    ref, wanted_starts, row = _characters(references)
+    hyp, starts, column = _characters(hypotheses)
+    table, text = _distances(ref, hyp), np.arange(len(references))
     while (going := (row > 0) & (column > 0)).any():
         row, column, text = row[going], column[going], text[going]
-        here, same = table[row, column, text], wanted[row - 1, text] == heard[column - 1, text]
+        here, same = table[row, column, text], ref[row - 1, text] == hyp[column - 1, text]
         diagonal = here == table[row - 1, column - 1, text] + ~same
         deleted = ~diagonal & (here == table[row - 1, column, text] + 1)
         row, column = row - (diagonal | deleted), column - ~deleted
         matched = diagonal & same
         starts[column[matched], text[matched]] = wanted_starts[row[matched], text[matched]]
-    spaced = np.stack([starts.T * np.uint32(_SPACE), heard.T], axis=2).reshape(len(references), -1)
+    spaced = np.stack([starts.T * np.uint32(_SPACE), hyp.T], axis=2).reshape(len(references), -1)
     spaced = np.pad(spaced, ((0, 0), (0, 1)), constant_values=ord("\n"))
     return spaced[spaced > 0].astype("<u4").tobytes().decode("utf-32-le").split("\n")[:-1]
 
@@ -58,7 +58,7 @@ def _groups(sizes: Sequence[int]) -> Iterator[list[int]]:
     """Indices of about one size, as many as have their tables fit the processor's cache."""
     group: list[int] = []
     for index in sorted(range(len(sizes)), key=sizes.__getitem__):
-        if group and (len(group) + 1) * (sizes[index] + 1) ** 2 > _MOST_CELLS:
+        if group and (len(group) + 1) * (sizes[index] + 1) ** 2 > _MAX_CELLS:
             yield group
             group = []
         group.append(index)

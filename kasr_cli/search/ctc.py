@@ -1,4 +1,4 @@
-"""Searches over CTC output."""
+"""CTC greedy search and prefix beam search."""
 
 import heapq
 import math
@@ -13,8 +13,8 @@ from kasr_cli.search.fusion import Fusion
 from kasr_cli.search.interface import Ctc, Hypothesis
 
 # A unit that is this much less likely than a frame's best, in log-probability, starts nothing.
-_HOPELESS = 10
-_MOST_EXPONENT = 300  # well inside a float
+_PRUNE_THRESHOLD = 10
+_MAX_EXPONENT = 300  # well inside a float
 
 
 class _Prefix(NamedTuple):
@@ -45,7 +45,7 @@ class CtcGreedySearch:
 
 
 class CtcBeamSearch:
-    """Prefix beam search (Hannun et al., 2014): a text's score is the sum over its paths."""
+    """Prefix beam search (Hannun et al., 2014): a prefix's score is the sum over its paths."""
 
     def __init__(self, ctc: Ctc, beam: int, fusion: Fusion | None = None) -> None:
         self._ctc, self._beam, self._fusion = ctc, beam, fusion or Fusion()
@@ -59,38 +59,38 @@ class CtcBeamSearch:
 
     def advance(self, frames: np.ndarray) -> None:
         probs = np.exp(self._ctc(frames).astype(np.float64))
-        starting = probs * (probs > probs.max(axis=1, keepdims=True) * math.exp(-_HOPELESS))
+        starting = probs * (probs > probs.max(axis=1, keepdims=True) * math.exp(-_PRUNE_THRESHOLD))
         starting[:, BLANK_ID] = 0
         count = min(self._fusion.choices(self._beam), probs.shape[1])
         units = np.argpartition(-starting, count - 1, axis=1)[:, :count]
         values = np.take_along_axis(starting, units, axis=1)
         order = np.argsort(-values, axis=1, kind="stable")
         units, counts = np.take_along_axis(units, order, axis=1), np.count_nonzero(values, axis=1)
-        for row, best, hopeful in zip(probs, units.tolist(), counts.tolist(), strict=True):
-            self._step(row, {unit: row.item(unit) for unit in best[:hopeful]})
+        for row, best, count_kept in zip(probs, units.tolist(), counts.tolist(), strict=True):
+            self._step(row, {unit: row.item(unit) for unit in best[:count_kept]})
 
     def _step(self, probs: np.ndarray, starts: dict[int, float]) -> None:
         """`starts` has the units that may be a new label, the likeliest first."""
         prefixes, paths, blank = self._prefixes, self._paths, probs.item(BLANK_ID)
         ranked = []
-        for number, (closed, sounding) in paths.items():
+        for number, (p_blank, p_nonblank) in paths.items():
             parent, last, factor, _ = prefixes[number]
-            closed, sounding = (closed + sounding) * blank, sounding * probs.item(last)
+            p_blank, p_nonblank = (p_blank + p_nonblank) * blank, p_nonblank * probs.item(last)
             if last in starts and (before := paths.get(parent)):
                 ready = before[0] if prefixes[parent].last == last else before[0] + before[1]
-                sounding += ready * starts[last] * factor
-            ranked.append((closed + sounding, number, closed, sounding))
+                p_nonblank += ready * starts[last] * factor
+            ranked.append((p_blank + p_nonblank, number, p_blank, p_nonblank))
         # A heap whose first is the worst: a new prefix must beat it, once the beam is full.
         heapq.heapify(ranked)
-        ceiling = math.exp(min(self._fusion.ceiling, _MOST_EXPONENT))
+        max_gain = math.exp(min(self._fusion.max_gain, _MAX_EXPONENT))
         floor = ranked[0][0] if len(ranked) == self._beam else 0
-        for number, (closed, sounding) in paths.items():
-            both, last = closed + sounding, prefixes[number].last
+        for number, (p_blank, p_nonblank) in paths.items():
+            both, last = p_blank + p_nonblank, prefixes[number].last
             for unit, prob in starts.items():
-                if both * prob * ceiling <= floor:
+                if both * prob * max_gain <= floor:
                     break
                 longer = self._numbers.get((number, unit)) or self._extend(number, unit)
-                score = (closed if unit == last else both) * prob * prefixes[longer].factor
+                score = (p_blank if unit == last else both) * prob * prefixes[longer].factor
                 if score > floor and longer not in paths:
                     add = heapq.heapreplace if len(ranked) == self._beam else heapq.heappush
                     add(ranked, (score, longer, 0, score))
@@ -103,7 +103,7 @@ class CtcBeamSearch:
     def _extend(self, parent: int, unit: int) -> int:
         gain, state = self._fusion.step(self._prefixes[parent].state, unit)
         self._numbers[parent, unit] = number = len(self._prefixes)
-        self._prefixes.append(_Prefix(parent, unit, math.exp(min(gain, _MOST_EXPONENT)), state))
+        self._prefixes.append(_Prefix(parent, unit, math.exp(min(gain, _MAX_EXPONENT)), state))
         return number
 
     def hypotheses(self) -> list[Hypothesis]:

@@ -1,4 +1,4 @@
-"""Shallow fusion: what a beam search adds to a text's score for each unit."""
+"""Shallow fusion: what a beam search adds to a hypothesis's score for each unit."""
 
 from collections.abc import Hashable, Sequence
 from typing import Any, Protocol
@@ -6,15 +6,15 @@ from typing import Any, Protocol
 from kasr_cli.lang.units import BLANK_ID, UNKNOWN_ID, Units
 from kasr_cli.text.hangul import decompose
 
-_MOST_REMEMBERED = 200_000
+_MAX_REMEMBERED = 200_000
 _CHOICES_A_PLACE = 3
 
 
 class Scorer(Protocol):
-    """Judges a text as it grows. Its state stands for all of the text that still matters."""
+    """Scores a hypothesis unit by unit. Its state is all the history that still matters."""
 
     start: Any
-    ceiling: float
+    max_gain: float
     """The most that it adds for a jamo."""
 
     def step(self, state: Any, unit: int) -> tuple[float, Any]: ...
@@ -45,9 +45,9 @@ class Fusion:
         self._bonuses = {unit: bonus * len(jamo) for unit, jamo in enumerate(spelled)}
         self._known: dict[tuple[Hashable, int], tuple[float, Hashable]] = {}
         self.start: Hashable = tuple(scorer.start for _, scorer in self._scorers)
-        most = max(bonus, 0) + sum(weight * scorer.ceiling for weight, scorer in self._scorers)
-        self.ceiling = most * max(map(len, spelled), default=0)
-        """The most that a unit can gain. A text that is further behind needs no scoring."""
+        most = max(bonus, 0) + sum(weight * scorer.max_gain for weight, scorer in self._scorers)
+        self.max_gain = most * max(map(len, spelled), default=0)
+        """The most that a unit can gain. A hypothesis that is further behind needs no scoring."""
 
     def choices(self, beam: int) -> int:
         """How many of the network's best to consider, since a scorer may prefer the later ones."""
@@ -60,7 +60,7 @@ class Fusion:
                 gain, own = scorer.step(own, unit)
                 total += weight * gain
                 after.append(own)
-            if len(self._known) >= _MOST_REMEMBERED:
+            if len(self._known) >= _MAX_REMEMBERED:
                 self._known.clear()
             found = self._known[state, unit] = total, tuple(after)
         return found

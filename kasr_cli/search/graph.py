@@ -7,23 +7,23 @@ import kaldi_decoder
 import kaldifst
 import numpy as np
 
-from kasr_cli.errors import UserError
-from kasr_cli.lang.graph_folder import ENTRIES, GRAPH, read_graph_description
+from kasr_cli.lang.folder import ENTRIES, GRAPH, read_graph_description
 from kasr_cli.lang.kinds import Topology
 from kasr_cli.lang.units import BLANK_ID, SILENCE_ID, WORD_START
 from kasr_cli.search.attention import WholeUtteranceSearch
 from kasr_cli.search.interface import Ctc, Hypothesis, Labels, Search
 from kasr_cli.search.options import Backend
-from kasr_cli.text.tables import read_table
+from kasr_cli.utils.errors import UserError
+from kasr_cli.utils.tables import read_table
 
 # A path is dropped when it is this many nats behind, by the network's scale, or beyond this rank.
-_BEAM, _MOST_ACTIVE = 14, 3000
-_LEAST_WEIGHT = 0.01
+_BEAM, _MAX_ACTIVE = 14, 3000
+_MIN_WEIGHT = 0.01
 
 
 class _KaldiSearch:
     def __init__(self, graph: kaldifst.StdFst, scores: Ctc, weight: float) -> None:
-        options = kaldi_decoder.FasterDecoderOptions(beam=_BEAM / weight, max_active=_MOST_ACTIVE)
+        options = kaldi_decoder.FasterDecoderOptions(beam=_BEAM / weight, max_active=_MAX_ACTIVE)
         # The decoder does not keep its graph alive.
         self._graph, self._scores, self._weight = graph, scores, weight
         self._decoder = kaldi_decoder.FasterDecoder(graph, options)
@@ -64,7 +64,7 @@ class Graph:
         return " ".join("".join(self._texts[label] for label in labels).split())
 
     def start(self, ctc: Ctc, weight: float, bonus: float) -> Search:
-        weight = max(weight, _LEAST_WEIGHT)
+        weight = max(weight, _MIN_WEIGHT)
 
         def scores(frames: np.ndarray) -> np.ndarray:
             """The graph's costs are fixed, so the network's are scaled instead."""
@@ -76,7 +76,7 @@ class Graph:
             return _KaldiSearch(self._fst, scores, weight)
 
         def search(frames: np.ndarray) -> list[Hypothesis]:
-            labels, score = k2_graph(scores(frames), _BEAM / weight, _MOST_ACTIVE)
+            labels, score = k2_graph(scores(frames), _BEAM / weight, _MAX_ACTIVE)
             return [Hypothesis(tuple(labels), weight * score)]
 
         return WholeUtteranceSearch(search)

@@ -1,17 +1,20 @@
-"""Favouring a user's names and terms."""
+"""Contextual biasing: hotwords."""
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
-from kasr_cli.console import log, some_of
-from kasr_cli.errors import UserError
-from kasr_cli.files import numbered_lines
-from kasr_cli.lang.units import UNKNOWN_ID, WORD_START, Units, label_text
+from kasr_cli.lang.units import UNKNOWN_ID, WORD_START, Units
 from kasr_cli.search.fusion import spellings
+from kasr_cli.search.options import SearchOptions
 from kasr_cli.text.hangul import decompose
+from kasr_cli.text.normalize import label_text
+from kasr_cli.utils.console import first_few, log
+from kasr_cli.utils.errors import UserError
+from kasr_cli.utils.files import numbered_lines
 
-_MOST_LETTERS = 100
+_MAX_LETTERS = 100
 _SECOND_COLUMN = re.compile(r"\t|(?<!\d),|,(?!\d{3})|(?<!\d): ?[\d.]+$| \d+\.\d+$")
 
 
@@ -23,6 +26,14 @@ def read_hotwords(path: Path) -> tuple[str, ...]:
     return tuple(line for _, line in lines)
 
 
+def with_hotwords_read(options: SearchOptions) -> SearchOptions:
+    """With the phrases in place of their file, which may be a pipe that can be read only once."""
+    phrases = options.hotwords
+    return (
+        replace(options, hotwords=read_hotwords(phrases)) if isinstance(phrases, Path) else options
+    )
+
+
 class Hotwords:
     """Pays 1 for each jamo along a hotword, and takes that back if the text leaves it unfinished.
 
@@ -30,14 +41,14 @@ class Hotwords:
     """
 
     start = WORD_START
-    ceiling = 1.0
+    max_gain = 1.0
 
     def __init__(self, phrases: Iterable[str], units: Units) -> None:
         texts = [text for text in dict.fromkeys(map(label_text, phrases)) if text]
-        if long := [text for text in texts if len(text) > _MOST_LETTERS]:
-            raise UserError(f"A hotword has at most {_MOST_LETTERS} letters: {long[0][:20]}...")
+        if long := [text for text in texts if len(text) > _MAX_LETTERS]:
+            raise UserError(f"A hotword has at most {_MAX_LETTERS} letters: {long[0][:20]}...")
         if strange := [text for text in texts if UNKNOWN_ID in units.encode(text)]:
-            log.warning("The model has no units to write the hotwords %s.", some_of(strange))
+            log.warning("The model has no units to write the hotwords %s.", first_few(strange))
         whole = {decompose(f" {text}").replace(" ", WORD_START) for text in texts}
         self._spelled = spellings(units)
         # For each beginning of a hotword, what is paid for jamo past its last whole one.

@@ -1,4 +1,4 @@
-"""What a search asks of a network, whichever library runs it, and what it gives back."""
+"""What a search asks of a network, whichever library runs it, and what it returns."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol, runtime_checkable
@@ -10,8 +10,8 @@ from kasr_cli.lang.kinds import Topology
 Labels = tuple[int, ...]
 
 
-class Mark(NamedTuple):
-    """Where a label lies, in output frames, and its log-probability there."""
+class TokenSpan(NamedTuple):
+    """A label's time span, in output frames, and its log-probability there."""
 
     start: int
     end: int
@@ -36,8 +36,8 @@ class Search(Protocol):
 
 
 @runtime_checkable
-class MarkingSearch(Protocol):
-    def marks(self, labels: Labels) -> tuple[Mark, ...]:
+class TimedSearch(Protocol):
+    def spans(self, labels: Labels) -> tuple[TokenSpan, ...]:
         """For one of its hypotheses, by the best alignment that the search met."""
         ...
 
@@ -47,7 +47,7 @@ Ctc = Callable[[np.ndarray], np.ndarray]
 
 
 class Transducer(Protocol):
-    def listen(self, frames: np.ndarray) -> np.ndarray:
+    def project_encoder(self, frames: np.ndarray) -> np.ndarray:
         """The encoder's frames, as `join` takes them."""
         ...
 
@@ -56,7 +56,7 @@ class Transducer(Protocol):
         ...
 
     def predict(self, labels: np.ndarray, states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """For a batch of texts that each grow by a label, their predictions and new states."""
+        """The predictor's outputs and states, for a batch of hypotheses and their new labels."""
         ...
 
     def join(self, frame: np.ndarray, predictions: np.ndarray) -> np.ndarray:
@@ -65,13 +65,13 @@ class Transducer(Protocol):
 
 
 class Decoder(Protocol):
-    """An attention decoder that has heard one utterance. The blank starts a text and ends it."""
+    """An attention decoder on one utterance's encoder output. The blank is its sos and eos."""
 
     def step(self, parents: np.ndarray, labels: np.ndarray) -> np.ndarray:
         """Add a label to each of some texts of the last step, and score what may follow."""
         ...
 
-    def score(self, texts: Sequence[Labels]) -> np.ndarray:
+    def score(self, hyps: Sequence[Labels]) -> np.ndarray:
         """Each whole text's log-probability."""
         ...
 
@@ -82,3 +82,11 @@ class Heads(NamedTuple):
     attention: Callable[[np.ndarray], Decoder] | None = None
     topology: Topology = Topology.CTC
     """Of `ctc`. A hybrid head stands in its place."""
+
+
+def best_cells(scores: np.ndarray, count: int) -> list[tuple[int, int, float]]:
+    """(row, column, score) for the highest finite scores, the best first."""
+    flat = scores.ravel()
+    cells = np.argpartition(-flat, min(count, len(flat)) - 1)[:count]
+    found = sorted(zip((-flat[cells]).tolist(), cells.tolist(), strict=True))
+    return [(*divmod(cell, scores.shape[1]), -cost) for cost, cell in found if cost < np.inf]

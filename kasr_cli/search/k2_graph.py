@@ -7,7 +7,7 @@ import k2
 import numpy as np
 import torch
 
-_FEWEST_ACTIVE = 20
+_MIN_ACTIVE = 20
 
 
 class K2Graph:
@@ -19,15 +19,11 @@ class K2Graph:
         device = "cuda" if k2.with_cuda and torch.cuda.is_available() else "cpu"
         self._graph = k2.create_fsa_vec([k2.arc_sort(graph)]).to(device)
 
-    def __call__(
-        self, scores: np.ndarray, beam: float, most_active: int
-    ) -> tuple[list[int], float]:
+    def __call__(self, scores: np.ndarray, beam: float, max_active: int) -> tuple[list[int], float]:
         """For [frames, units], the best path's output labels and its score."""
         frames = torch.as_tensor(scores, device=self._graph.device)[None]
         dense = k2.DenseFsaVec(frames, torch.tensor([[0, 0, len(scores)]], dtype=torch.int32))
-        lattice = k2.intersect_dense_pruned(
-            self._graph, dense, beam, 1, _FEWEST_ACTIVE, most_active
-        )
+        lattice = k2.intersect_dense_pruned(self._graph, dense, beam, 1, _MIN_ACTIVE, max_active)
         path = k2.shortest_path(lattice, use_double_scores=True)
         labels = (
             path.aux_labels.values

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
-from kasr_cli.errors import UserError
+from kasr_cli.utils.errors import UserError
 
 
 class Method(StrEnum):

@@ -8,15 +8,14 @@ import numpy as np
 
 from kasr_cli.lang.units import BLANK_ID
 from kasr_cli.search.fusion import Fusion
-from kasr_cli.search.interface import Hypothesis, Labels, Mark, Transducer
-from kasr_cli.search.ranking import best_cells
+from kasr_cli.search.interface import Hypothesis, Labels, TokenSpan, Transducer, best_cells
 
 
 class TransducerGreedySearch:
     def __init__(self, network: Transducer, max_symbols: int) -> None:
         self._network, self._max_symbols = network, max_symbols
         self._labels: list[int] = []
-        self._marks: list[Mark] = []
+        self._spans: list[TokenSpan] = []
         self._score, self._frame = 0.0, 0
         self._predicted, self._state = network.predict(
             np.array([BLANK_ID]), network.initial_state()
@@ -24,7 +23,7 @@ class TransducerGreedySearch:
 
     def advance(self, frames: np.ndarray) -> None:
         network = self._network
-        for frame in network.listen(frames):
+        for frame in network.project_encoder(frames):
             for _ in range(self._max_symbols):
                 (log_probs,) = network.join(frame, self._predicted)
                 unit = int(log_probs.argmax())
@@ -32,22 +31,22 @@ class TransducerGreedySearch:
                 if unit == BLANK_ID:
                     break
                 self._labels.append(unit)
-                self._marks.append(Mark(self._frame, self._frame + 1, log_probs.item(unit)))
+                self._spans.append(TokenSpan(self._frame, self._frame + 1, log_probs.item(unit)))
                 self._predicted, self._state = network.predict(np.array([unit]), self._state)
             self._frame += 1
 
     def hypotheses(self) -> list[Hypothesis]:
         return [Hypothesis(tuple(self._labels), self._score)]
 
-    def marks(self, labels: Labels) -> tuple[Mark, ...]:
-        return tuple(self._marks)
+    def spans(self, labels: Labels) -> tuple[TokenSpan, ...]:
+        return tuple(self._spans)
 
 
 class _Paths(NamedTuple):
-    """The alignments of one text."""
+    """The alignments of one hypothesis."""
 
     score: float
-    marks: tuple[Mark, ...]
+    spans: tuple[TokenSpan, ...]
     state: Hashable  # fusion's
 
 
@@ -59,7 +58,7 @@ class TransducerBeamSearch:
     ) -> None:
         self._fusion = fusion or Fusion()
         self._network, self._max_symbols, self._beam = network, max_symbols, beam
-        self._texts: dict[Labels, _Paths] = {(): _Paths(0, (), self._fusion.start)}
+        self._hyps: dict[Labels, _Paths] = {(): _Paths(0, (), self._fusion.start)}
         self._frame = 0
         predicted, states = network.predict(np.array([BLANK_ID]), network.initial_state())
         self._predictions: dict[Labels, tuple[np.ndarray, np.ndarray]] = {
@@ -67,31 +66,31 @@ class TransducerBeamSearch:
         }
 
     def advance(self, frames: np.ndarray) -> None:
-        for frame in self._network.listen(frames):
+        for frame in self._network.project_encoder(frames):
             self._step(frame)
             self._frame += 1
 
     def _step(self, frame: np.ndarray) -> None:
         done: dict[Labels, _Paths] = {}
-        growing = self._texts
+        growing = self._hyps
         for _ in range(self._max_symbols):
-            texts, paths = list(growing), list(growing.values())
-            self._predict(texts)
-            predicted = np.array([self._predictions[text][0] for text in texts])
+            hyps, paths = list(growing), list(growing.values())
+            self._predict(hyps)
+            predicted = np.array([self._predictions[hyp][0] for hyp in hyps])
             log_probs = self._network.join(frame, predicted)
             scores = log_probs + np.array([path.score for path in paths])[:, None]
             for row, score in enumerate(scores[:, BLANK_ID].tolist()):
-                _merge(done, texts[row], paths[row]._replace(score=score))
+                _merge(done, hyps[row], paths[row]._replace(score=score))
             scores[:, BLANK_ID] = -np.inf
             growing = {}
             for score, row, unit, state in self._best_labels(scores, paths):
-                mark = Mark(self._frame, self._frame + 1, log_probs.item(row, unit))
-                growing[(*texts[row], unit)] = _Paths(score, (*paths[row].marks, mark), state)
-        for text, grown in growing.items():
-            _merge(done, text, grown)
-        self._texts = dict(heapq.nlargest(self._beam, done.items(), key=lambda x: x[1].score))
-        self._predict(list(self._texts))
-        self._predictions = {text: self._predictions[text] for text in self._texts}
+                span = TokenSpan(self._frame, self._frame + 1, log_probs.item(row, unit))
+                growing[(*hyps[row], unit)] = _Paths(score, (*paths[row].spans, span), state)
+        for hyp, grown in growing.items():
+            _merge(done, hyp, grown)
+        self._hyps = dict(heapq.nlargest(self._beam, done.items(), key=lambda x: x[1].score))
+        self._predict(list(self._hyps))
+        self._predictions = {hyp: self._predictions[hyp] for hyp in self._hyps}
 
     def _best_labels(
         self, scores: np.ndarray, paths: list[_Paths]
@@ -103,25 +102,25 @@ class TransducerBeamSearch:
             found.append((score + gain, row, unit, state))
         return heapq.nlargest(self._beam, found, key=lambda choice: choice[0])
 
-    def _predict(self, texts: list[Labels]) -> None:
+    def _predict(self, hyps: list[Labels]) -> None:
         """Run the prediction network on the new texts, each one label longer than a known one."""
-        if new := [text for text in texts if text not in self._predictions]:
-            states = np.array([self._predictions[text[:-1]][1] for text in new])
-            outputs = self._network.predict(np.array([text[-1] for text in new]), states)
+        if new := [hyp for hyp in hyps if hyp not in self._predictions]:
+            states = np.array([self._predictions[hyp[:-1]][1] for hyp in new])
+            outputs = self._network.predict(np.array([hyp[-1] for hyp in new]), states)
             self._predictions.update(zip(new, zip(*outputs, strict=True), strict=True))
 
     def hypotheses(self) -> list[Hypothesis]:
         found = [
-            Hypothesis(text, paths.score + self._fusion.finish(paths.state))
-            for text, paths in self._texts.items()
+            Hypothesis(hyp, paths.score + self._fusion.finish(paths.state))
+            for hyp, paths in self._hyps.items()
         ]
         return sorted(found, key=lambda hypothesis: -hypothesis.score)
 
-    def marks(self, labels: Labels) -> tuple[Mark, ...]:
-        return self._texts[labels].marks
+    def spans(self, labels: Labels) -> tuple[TokenSpan, ...]:
+        return self._hyps[labels].spans
 
 
-def _merge(texts: dict[Labels, _Paths], text: Labels, paths: _Paths) -> None:
-    if known := texts.get(text):
+def _merge(hyps: dict[Labels, _Paths], hyp: Labels, paths: _Paths) -> None:
+    if known := hyps.get(hyp):
         paths = max(known, paths)._replace(score=float(np.logaddexp(known.score, paths.score)))
-    texts[text] = paths
+    hyps[hyp] = paths

@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import get_font_names
 from matplotlib.ticker import MaxNLocator
 
-from kasr_cli.files import atomic_file
 from kasr_cli.sweeps.summary import Result, estimate
+from kasr_cli.utils.files import atomic_file
 
 PLOTS = BY_EPOCH, BY_PARAMETERS = "by_epoch", "by_parameters"
 _KOREAN_FONTS = (

@@ -7,22 +7,23 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from kasr_cli.console import log
-from kasr_cli.corpora.manifest import read_manifest
-from kasr_cli.corpora.references import read_references
-from kasr_cli.decoding import decode_cuts, tune_on_cuts
-from kasr_cli.errors import UserError
 from kasr_cli.models.description import read_description
 from kasr_cli.models.folder import load_model
-from kasr_cli.scoring.score import Score
-from kasr_cli.settings import flatten
-from kasr_cli.stamps import digest
-from kasr_cli.sweeps.materials import Materials
+from kasr_cli.runtime.model_folder import ModelFolder
+from kasr_cli.scoring.rates import tally_errors
+from kasr_cli.stages.decode import decode_cuts
+from kasr_cli.stages.score import references_of
+from kasr_cli.stages.train import train
+from kasr_cli.stages.tune import tune_on_cuts
+from kasr_cli.sweeps.data import RunInputs
 from kasr_cli.sweeps.spec import Variation, Weights
 from kasr_cli.sweeps.summary import Outcome
 from kasr_cli.training.config import Config
 from kasr_cli.training.experiment import PLACEMENT_KEYS
-from kasr_cli.training.train import train
+from kasr_cli.utils.console import log
+from kasr_cli.utils.errors import UserError
+from kasr_cli.utils.settings import flatten
+from kasr_cli.utils.stamps import digest
 
 _KEY_LENGTH = 8
 
@@ -57,7 +58,7 @@ def folder_of(variation: Variation, runs: Path) -> Path:
 class Run:
     variation: Variation
     seed: int
-    materials: Materials
+    inputs: RunInputs
     folder: Path
     weights: Weights | None
 
@@ -73,23 +74,27 @@ class Run:
             return None
         with held:
             log.info("== %s", self)
-            given = self.materials
+            given = self.inputs
             train(
                 self.variation.seeded(self.seed), self.folder, [given.train], given.dev, given.lang
             )
             return self._test()
 
     def _test(self) -> Outcome:
-        model, decoded, given = self.folder / "model", self.folder / "decode", self.materials
+        model, decoded, given = (
+            ModelFolder(self.folder / "model"),
+            self.folder / "decode",
+            self.inputs,
+        )
         search, tallies = given.search, {}
         if (search.lm or search.graph) and self.weights:
             search = replace(search, **self.weights.model_dump())
         elif search.lm or search.graph:
-            dev, weights = read_manifest(given.dev), decoded / "weights_lm.txt"
-            weight, bonus = tune_on_cuts(model, given.dev, dev, weights, search)
+            weight, bonus = tune_on_cuts(model, given.dev, decoded / "weights_lm.txt", search)
             search = replace(search, lm_weight=weight, length_bonus=bonus)
         for name, cuts in given.tests.items():
-            decode_cuts(model, cuts, read_manifest(cuts), hyp := decoded / f"{name}.txt", search)
-            tallies[name] = Score(read_references(cuts), hyp).tallies
-        parameters = load_model(model)[0].parameter_count
-        return Outcome(parameters, read_description(model).trained, tallies)
+            rows = decode_cuts(model, cuts, hyp := decoded / f"{name}.txt", search)
+            references = references_of(rows, cuts)
+            tallies[name] = tally_errors(references.texts, references.hypotheses(hyp))
+        parameters = load_model(model.path)[0].parameter_count
+        return Outcome(parameters, read_description(model.path).trained, tallies)

@@ -8,11 +8,11 @@ from typing import Annotated, Any
 
 from pydantic import Field, NonNegativeInt, PositiveInt
 
-from kasr_cli.errors import UserError
-from kasr_cli.files import expand_home
 from kasr_cli.search.options import RANGES
-from kasr_cli.settings import Listed, Settings, load_settings, read_yaml, validate
 from kasr_cli.training.config import Config
+from kasr_cli.utils.errors import UserError
+from kasr_cli.utils.files import expand_home
+from kasr_cli.utils.settings import Listed, Settings, load_settings, read_yaml, validate
 
 
 class _Variation(Settings):

@@ -5,16 +5,16 @@ from pathlib import Path
 from time import monotonic
 
 from kasr_cli.audio.config import AugmentConfig
-from kasr_cli.console import log, some_of
-from kasr_cli.errors import UserError
-from kasr_cli.files import holds_text, update_text
-from kasr_cli.outputs import Outputs, claim
 from kasr_cli.sweeps import tables
-from kasr_cli.sweeps.materials import Workshop
+from kasr_cli.sweeps.data import DataBuilder
 from kasr_cli.sweeps.plots import PLOTS, draw_plots
 from kasr_cli.sweeps.runs import Run, check_all_differ, folder_of
 from kasr_cli.sweeps.spec import Sweep
 from kasr_cli.sweeps.summary import Outcome, Result, ranking_changes
+from kasr_cli.utils.console import first_few, log
+from kasr_cli.utils.errors import UserError
+from kasr_cli.utils.files import holds_text, update_text
+from kasr_cli.utils.outputs import Outputs, claim
 
 MARKDOWN, CSV = "results.md", "results.csv"
 _MARKER = ".sweep"
@@ -26,9 +26,9 @@ def run_sweep(
 ) -> None:
     _outputs(sweep, out).check()
     check_all_differ(sweep.variations)
-    workshop = Workshop(sweep.work, sweep.tests, noise, aligner)
+    builder = DataBuilder(sweep.work, sweep.tests, noise, aligner)
     # All of it first, so that nothing is found missing after days of training.
-    materials = [workshop.materials(variation.config) for variation in sweep.variations]
+    inputs = [builder.inputs_for(variation.config) for variation in sweep.variations]
     update_text(out / _MARKER, sweep.name)
     # Every variation gets its first seed before any gets its second.
     runs = [
@@ -40,7 +40,7 @@ def run_sweep(
             sweep.weights,
         )
         for seed in sweep.seeds
-        for variation, given in zip(sweep.variations, materials, strict=True)
+        for variation, given in zip(sweep.variations, inputs, strict=True)
     ]
     outcomes: dict[int, Outcome] = {}
     failed: set[int] = set()
@@ -59,7 +59,7 @@ def run_sweep(
     for note in _report(sweep, runs, outcomes, out) if outcomes else ():
         log.warning(note)
     if failed:
-        names = some_of([f"{runs[at]}" for at in sorted(failed)])
+        names = first_few([f"{runs[at]}" for at in sorted(failed)])
         raise UserError(f"These runs failed, for the reasons above, and are left out: {names}.")
 
 
@@ -70,7 +70,7 @@ def _outputs(sweep: Sweep, out: Path) -> Outputs:
         [out / name for name in names],
         recognize=lambda _: holds_text(out / _MARKER, sweep.name),
         recorded=False,
-        mend="Give each sweep its own OUT, and all the same --runs DIR.",
+        hint="Give each sweep its own OUT, and all the same --runs DIR.",
     )
 
 

@@ -6,7 +6,7 @@ from statistics import fmean
 
 from kasr_cli.sweeps.spec import Sweep
 from kasr_cli.sweeps.summary import Result, estimate
-from kasr_cli.text.sheets import as_csv
+from kasr_cli.utils.sheets import as_csv
 
 _MARKUP = re.compile(r"[\\`*\[\]<>|$&~]|(?<![^\W_])_|_(?![^\W_])")
 

@@ -1,1 +1,1 @@
-"""Hangul arithmetic, normalisation and Kaldi's text tables."""
+"""Hangul, normalisation, transcript marks and reading aloud."""

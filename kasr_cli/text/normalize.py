@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+from kasr_cli.text import hangul
+
 # Of one transcript. sWER aligns in a full table, which takes 200 MB at this length.
 MAX_CHARACTERS = 10_000
 
@@ -56,3 +58,8 @@ def normalize(text: str) -> str:
     text = _MARK.sub(_replace_mark, text)
     # Dropping a mark can bring together jamo that make a syllable.
     return unicodedata.normalize("NFC", " ".join(text.split()))
+
+
+def label_text(transcript: str) -> str:
+    """What a model is taught to write. Lone jamo (ㅋㅋ) are left out, so it never writes them."""
+    return " ".join(hangul.drop_lone_jamo(normalize(transcript)).split())

@@ -8,10 +8,10 @@ _NATIVE_ONES = ("", "한", "두", "세", "네", "다섯", "여섯", "일곱", "�
 _NATIVE_TENS = ("", "열", "스물", "서른", "마흔", "쉰", "예순", "일흔", "여든", "아흔")
 _ENGLISH_DIGITS = ("제로", "원", "투", "쓰리", "포", "파이브", "식스", "세븐", "에이트", "나인")
 
-MOST_DIGITS = 4 * len(_MYRIADS)
+MAX_DIGITS = 4 * len(_MYRIADS)
 
 
-def one_by_one(digits: str, zero: str = "공") -> str:
+def single_examples(digits: str, zero: str = "공") -> str:
     """As in a phone number. After a decimal point, zero is 영."""
     return "".join(_SINO_DIGITS[int(digit)] if int(digit) else zero for digit in digits)
 
@@ -25,7 +25,7 @@ def _below_myriad(number: int) -> str:
 
 
 def sino(number: int) -> str:
-    """일, 이, 삼, with a space after each myriad. For up to `MOST_DIGITS` digits."""
+    """일, 이, 삼, with a space after each myriad. For up to `MAX_DIGITS` digits."""
     groups = [(number // 10_000**power % 10_000, name) for power, name in enumerate(_MYRIADS)]
     text = " ".join(_below_myriad(group) + name for group, name in reversed(groups) if group)
     return text.removeprefix("일") if number // 10_000 == 1 else text or _SINO_DIGITS[0]

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from kasr_cli.text.counters import CURRENCIES, LETTERS, UNITS, before, counter_in
 from kasr_cli.text.normalize import normalize, plain_forms
-from kasr_cli.text.numerals import MOST_DIGITS, in_english, one_by_one, sino
+from kasr_cli.text.numerals import MAX_DIGITS, in_english, single_examples, sino
 
 Match = re.Match[str]
 Reader = Callable[[Match], str]
@@ -77,7 +77,9 @@ def _date(found: Match) -> str:
     r"|11[249](?=[에로를](?![가-힣])| ?(?:신고|구급|구조|불러|전화))"
 )
 def _phone_or_code(found: Match) -> str:
-    return found[0].count("+") * "플러스 " + " ".join(map(one_by_one, re.findall(r"\d+", found[0])))
+    return found[0].count("+") * "플러스 " + " ".join(
+        map(single_examples, re.findall(r"\d+", found[0]))
+    )
 
 
 @_rule(r"(2[0-4]|[01]?\d):([0-5]\d)(?::([0-5]\d))?(?!\d)[분시]?")
@@ -89,7 +91,7 @@ def _time(found: Match) -> str:
 @_rule(rf"(1[0-2]|[1-9])(?:·(\d\d?)(?!\d)|\.(\d\d?)(?= ?(?:{_EVENTS})))")
 def _day_in_history(found: Match) -> str:
     month, day = found[1], found[2] or found[3]
-    return sino(int(month)) + (sino(int(day)) if day in ("10", month) else one_by_one(day))
+    return sino(int(month)) + (sino(int(day)) if day in ("10", month) else single_examples(day))
 
 
 @_rule(r"\d+(?:\.\d+){2,}")
@@ -171,7 +173,7 @@ def _number(found: Match) -> str:
     digits, decimals = found[2] or "0", found[3]
     following = found.string[found.end() : found.end() + _CONTEXT]
     if decimals:
-        words = f"{_whole(digits.lstrip('0') or '0')} 점 {one_by_one(decimals, '영')} "
+        words = f"{_whole(digits.lstrip('0') or '0')} 점 {single_examples(decimals, '영')} "
     elif found["ordinal"] or _is_code(digits, following):
         words = f"{_whole(digits)} "
     elif re.match(_MYRIADS, following) and not (found["space"] or counter_in(following)):
@@ -184,11 +186,11 @@ def _number(found: Match) -> str:
 
 def _is_code(digits: str, following: str) -> bool:
     is_padded = len(digits) == 2 and following.startswith(tuple("월일시분초"))
-    return len(digits) > MOST_DIGITS or (digits != "0" and digits[0] == "0" and not is_padded)
+    return len(digits) > MAX_DIGITS or (digits != "0" and digits[0] == "0" and not is_padded)
 
 
 def _whole(digits: str) -> str:
-    return one_by_one(digits) if _is_code(digits, "") else sino(int(digits))
+    return single_examples(digits) if _is_code(digits, "") else sino(int(digits))
 
 
 _MARKS = {"&": "앤", "+": "플러스", "#": "샵", "%": "퍼센트", "@": " 골뱅이 "}

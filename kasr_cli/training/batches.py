@@ -9,16 +9,15 @@ import torch
 from kasr_cli.audio.augmenter import Augmenter
 from kasr_cli.audio.features import FRAME_SHIFT, compute_features
 from kasr_cli.audio.kinds import FRAME_MS
-from kasr_cli.corpora.cuts import load_features, load_samples
+from kasr_cli.manifests.cuts import load_features, load_samples
 from kasr_cli.models.config import WHISPER_STRIDE
-from kasr_cli.runtime.network import prolonged
-from kasr_cli.seeds import generator, uniform
+from kasr_cli.runtime.network import pad_for_delay
+from kasr_cli.training.augmentation import silence, spec_augment_mask, stretch, warp_frequencies
 from kasr_cli.training.config import Config, FreshAugmentConfig
-from kasr_cli.training.distortions import silence, spec_augment_mask, stretch, warp_frequencies
-from kasr_cli.training.examples import Example
-from kasr_cli.training.frames import frame_targets
-from kasr_cli.training.frozen import FrozenCache
+from kasr_cli.training.examples import Example, frame_targets
+from kasr_cli.training.frozen_cache import FrozenCache
 from kasr_cli.training.sampler import mix, padded_length, plan_batches
+from kasr_cli.utils.seeds import generator, uniform
 
 # In frames: the longest silence before an utterance, and after it.
 _LONGEST_SILENCES = (50, 100)
@@ -87,7 +86,7 @@ class Epoch:
         speed = self._augmenter.speed(key) if self._augmenter else 1
         if self._augment.tempo:
             speed *= 1 + self._augment.tempo * (2 * uniform(self._seed, key, "tempo") - 1)
-        speech = max(example.fewest_frames, round(example.frames / speed))
+        speech = max(example.min_frames, round(example.frames / speed))
         return speech + sum(self._silences(key)) + self._delay
 
     def _silences(self, key: str) -> list[int]:
@@ -114,7 +113,7 @@ class Epoch:
             random = generator(self._seed, key, "silence")
             before, after = (silence(frames, self._kind, random) for frames in lengths)
             features = np.concatenate([before[::-1], features, after])
-        return prolonged(features, self._delay // self._stride * FRAME_MS)
+        return pad_for_delay(features, self._delay // self._stride * FRAME_MS)
 
     def _labels(self, draw: int) -> np.ndarray:
         if (example := self._example(draw)).ends is None:

@@ -1,16 +1,18 @@
 """Checkpoints: the latest whole state, to resume from, and the best epochs' weights, to average."""
 
 import io
+import json
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import torch
 from torch import nn
 
-from kasr_cli.errors import UserError, check_format
-from kasr_cli.files import atomic_file
 from kasr_cli.models.folder import Weights, load_weights, save_weights
+from kasr_cli.utils.errors import UserError, check_format
+from kasr_cli.utils.files import atomic_file, write_text
 
 FORMAT = 1
 
@@ -64,6 +66,7 @@ class Checkpoints:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.last = folder / "last.pt"
+        self._progress = folder / "progress.json"
 
     def save(self, model: nn.Module, optimizers: Optimizers, progress: Progress) -> None:
         # Through memory, so that a full disk is reported as one.
@@ -71,7 +74,17 @@ class Checkpoints:
             draft.write_bytes(pack(model, optimizers, progress))
 
     def restore(self, model: nn.Module, optimizers: Optimizers) -> Progress:
-        return unpack(self.last.read_bytes(), model, optimizers, self.last)
+        progress = unpack(self.last.read_bytes(), model, optimizers, self.last)
+        # Without it, the epoch's dev set is only scored again.
+        with suppress(OSError, ValueError, TypeError):
+            later = Progress(**json.loads(self._progress.read_bytes()))
+            if (later.step, later.seconds) == (progress.step, progress.seconds):
+                return later
+        return progress
+
+    def save_progress(self, progress: Progress) -> None:
+        """After dev is scored, when the weights in `last` are still the model's."""
+        write_text(self._progress, json.dumps(asdict(progress)))
 
     def _epoch_file(self, epoch: int) -> Path:
         return self.folder / f"epoch-{epoch}.safetensors"

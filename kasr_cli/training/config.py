@@ -9,10 +9,10 @@ from kasr_cli.audio.kinds import FeatureKind
 from kasr_cli.audio.loading import MAX_UTTERANCE_SECONDS
 from kasr_cli.lang.kinds import DEFAULT_BPE_SIZE, UnitKind
 from kasr_cli.models.config import ModelConfig
-from kasr_cli.settings import Listed, Settings
+from kasr_cli.utils.settings import Listed, Settings
 
 # Stand-ins for counting parameters before a lang folder exists: about KsponSpeech's.
-_USUAL_UNIT_COUNTS = {UnitKind.JAMO: 130, UnitKind.SYLLABLE: 2400, UnitKind.PHONE: 49}
+_DEFAULT_UNIT_COUNTS = {UnitKind.JAMO: 130, UnitKind.SYLLABLE: 2400, UnitKind.PHONE: 49}
 
 
 class RecipeConfig(Settings):
@@ -24,8 +24,8 @@ class RecipeConfig(Settings):
     lm: bool = False
 
     @property
-    def usual_unit_count(self) -> int:
-        return _USUAL_UNIT_COUNTS.get(self.units, self.vocab_size)
+    def default_unit_count(self) -> int:
+        return _DEFAULT_UNIT_COUNTS.get(self.units, self.vocab_size)
 
 
 class LoopConfig(Settings):
@@ -96,12 +96,12 @@ class Config(Settings):
         return self
 
     @model_validator(mode="after")
-    def _a_cache_hears_no_fresh_audio(self) -> Self:
+    def _cache_needs_fixed_audio(self) -> Self:
         augment = self.augment
         changes_input = augment.audio.has_effects or augment.frequency_warp or augment.silence
         if self.model.pretrained and self.model.pretrained.cache and changes_input:
             raise ValueError(
-                "augment.audio, frequency_warp and silence change what the frozen layers hear. "
+                "augment.audio, frequency_warp and silence change the frozen layers' input. "
                 "Use stage 3's copies instead, or set model.pretrained.cache to false"
             )
         return self

@@ -5,30 +5,30 @@ from pathlib import Path
 import torch
 
 from kasr_cli.audio.kinds import FeatureKind
-from kasr_cli.corpora.cuts import load_features
-from kasr_cli.corpora.manifest import MADE_BY_FEATURES, read_manifest, transcripts
-from kasr_cli.errors import UserError
 from kasr_cli.lang.kinds import UnitKind
 from kasr_cli.lang.units import Units
-from kasr_cli.models.backend import TorchNetwork
+from kasr_cli.manifests.cuts import load_features
+from kasr_cli.manifests.manifest import MADE_BY_FEATURES, read_manifest, references
 from kasr_cli.models.hybrid import HybridHead
 from kasr_cli.models.model import SpeechModel
-from kasr_cli.runtime.network import batches_by_duration, prolonged
+from kasr_cli.runtime.network import batches_by_duration, pad_for_delay
 from kasr_cli.runtime.recognizer import Recognizer
-from kasr_cli.scoring.rates import ErrorCount, character_errors, scored_form
-from kasr_cli.training.frames import MADE_BY_ALIGN, frame_targets, read_alignment
-from kasr_cli.training.journal import Measure
+from kasr_cli.runtime.torch_network import TorchNetwork
+from kasr_cli.scoring.rates import ErrorCount, character_errors
+from kasr_cli.training.examples import MADE_BY_ALIGN, frame_targets, read_alignment
+from kasr_cli.training.logger import Metric
+from kasr_cli.utils.errors import UserError
 
 
 class DevSet:
-    measure = Measure("CER")
+    metric = Metric("CER")
 
     def __init__(self, manifest: Path, units: Units, kind: FeatureKind) -> None:
         self.rows = read_manifest(manifest, MADE_BY_FEATURES)
-        self._references = list(transcripts(self.rows, manifest).values())
-        if not any(map(scored_form, self._references)):
-            raise UserError(f"{manifest} has only empty transcripts, so it gives no dev CER.")
-        if units.kind is UnitKind.PHONE:  # Without a graph, the model can only write what it hears.
+        self._references = references(self.rows, manifest)
+        if (
+            units.kind is UnitKind.PHONE
+        ):  # Without a graph, the model writes words as they are pronounced.
             self._references = [units.decode(units.encode(text)) for text in self._references]
         self._units = units
         # Loaded now, so that a broken file shows before the first epoch and not after it.
@@ -37,13 +37,13 @@ class DevSet:
     def error(self, model: SpeechModel) -> float:
         recognizer = Recognizer(TorchNetwork(model), self._units)
         durations = [row.duration for row in self.rows]
-        heard = recognizer.recognize_all(durations, self._features.__getitem__)
-        counts = (character_errors(self._references[at], best.text) for at, (best, *_) in heard)
+        inputs = recognizer.recognize_all(durations, self._features.__getitem__)
+        counts = (character_errors(self._references[at], best.text) for at, (best, *_) in inputs)
         return sum(counts, ErrorCount()).rate
 
 
 class AlignedDevSet:
-    measure = Measure("frame accuracy", is_accuracy=True)
+    metric = Metric("frame accuracy", is_accuracy=True)
 
     def __init__(self, manifest: Path, units: Units, kind: FeatureKind) -> None:
         self.rows = read_manifest(manifest, MADE_BY_FEATURES)
@@ -62,8 +62,8 @@ class AlignedDevSet:
         assert isinstance(head, HybridHead)
         durations = [len(features) / 100 for features, _ in self._aligned]
         for batch in batches_by_duration(durations):
-            heard = [prolonged(self._aligned[at][0], network.delay_ms) for at in batch]
-            for at, frames in zip(batch, network.encode(heard), strict=True):
+            inputs = [pad_for_delay(self._aligned[at][0], network.delay_ms) for at in batch]
+            for at, frames in zip(batch, network.encode(inputs), strict=True):
                 late = frames[network.delay_ms // network.frame_ms :]
                 scores = head.posteriors(torch.as_tensor(late, device=head.log_priors.device))
                 wanted = frame_targets(*self._aligned[at][1], len(late), model.subsampling)

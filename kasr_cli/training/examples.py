@@ -1,4 +1,4 @@
-"""The index of the training manifests: what can be trained on, and what cannot and why."""
+"""The training examples: each cut's labels or frame targets, or why it has none."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,24 +7,73 @@ from pathlib import Path
 
 import numpy as np
 
-from kasr_cli.audio.features import count_frames
+from kasr_cli.audio.features import FRAME_SHIFT, count_frames
 from kasr_cli.audio.loading import SAMPLE_RATE
-from kasr_cli.corpora.manifest import MADE_BY_FEATURES, Row, read_manifest, transcripts
-from kasr_cli.errors import UserError
 from kasr_cli.lang.kinds import Topology, UnitKind
-from kasr_cli.lang.units import UNKNOWN_ID, Units
+from kasr_cli.lang.units import SILENCE, SILENCE_ID, UNKNOWN_ID, Units
+from kasr_cli.manifests.manifest import MADE_BY_FEATURES, CutRecord, read_manifest, transcripts
 from kasr_cli.models.ctc import frames_needed
-from kasr_cli.seeds import seed_of
 from kasr_cli.training.config import Config
-from kasr_cli.training.frames import MADE_BY_ALIGN, read_alignment
+from kasr_cli.utils.errors import UserError
+from kasr_cli.utils.seeds import seed_of
+
+MADE_BY_ALIGN = "A model of phones gives one: kasr align MODEL CUTS OUT_CUTS"
+
+
+def _label_of(symbol: str, units: Units) -> int:
+    if symbol == SILENCE:
+        return SILENCE_ID
+    return UNKNOWN_ID if symbol[0] == "[" else units.ids[symbol]  # a word with no pronunciation
+
+
+def read_alignment(row: CutRecord, units: Units) -> tuple[np.ndarray, np.ndarray] | None:
+    """The phones in turn, and the 10 ms frame at which each ends. Any gap is silence."""
+    cut = row.fields()
+    tiers = [(part.get("alignment") or {}).get(UnitKind.PHONE, []) for part in cut["supervisions"]]
+    if not all(tiers):
+        return None
+    labels, ends = [], [0]
+    try:
+        # lhotse counts an alignment's times from the start of the recording.
+        items = sorted(
+            (at - cut["start"], length, name) for x in tiers for name, at, length, *_ in x
+        )
+        for start, length, symbol in items:
+            if (first := round(start / FRAME_SHIFT)) > ends[-1]:
+                labels.append(SILENCE_ID)
+                ends.append(first)
+            labels.append(_label_of(symbol, units))
+            ends.append(max(ends[-1], round((start + length) / FRAME_SHIFT)))
+    except (LookupError, TypeError, ValueError):
+        raise UserError(
+            f"The alignment of {row.id} is not in kasr's phones. {MADE_BY_ALIGN}"
+        ) from None
+    return np.array(labels, np.int32), np.array(ends[1:], np.int32)
+
+
+def frame_targets(
+    labels: np.ndarray,
+    ends: np.ndarray,
+    steps: int,
+    subsampling: int,
+    lead: int = 0,
+    pace: float = 1,
+) -> np.ndarray:
+    """The label at the middle of each of `steps` output frames.
+
+    The speech begins `lead` input frames late, and goes `pace` times as fast as it was aligned.
+    """
+    moments = ((np.arange(steps) + 0.5) * subsampling - lead) * pace
+    around = np.concatenate([[SILENCE_ID], labels, [SILENCE_ID]])
+    return np.asarray(around[np.searchsorted(np.append(0, ends), moments, side="right")])
 
 
 @dataclass(frozen=True, slots=True)
 class Example:
-    row: Row
+    row: CutRecord
     labels: np.ndarray
     frames: int
-    fewest_frames: int
+    min_frames: int
     """The feature frames that its labels need."""
     corpus: int = 0
     """Its manifest's number."""
@@ -66,7 +115,9 @@ def read_examples(
     return _subset(examples, hours) if hours else examples, skipped
 
 
-def example_of(row: Row, text: str, units: Units, config: Config, corpus: int = 0) -> Example | str:
+def example_of(
+    row: CutRecord, text: str, units: Units, config: Config, corpus: int = 0
+) -> Example | str:
     """Or else why the cut is none."""
     subsampling, longest = config.model.frontend.subsampling, config.training.max_utterance_seconds
     frames, ends = count_frames(round(row.duration * SAMPLE_RATE)), None

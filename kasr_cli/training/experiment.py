@@ -8,11 +8,11 @@ from typing import Any
 
 import yaml
 
-from kasr_cli.errors import UserError, check_format
-from kasr_cli.files import remove, update_text
-from kasr_cli.outputs import Outputs, lock
-from kasr_cli.settings import Settings, flatten, load_settings, read_yaml
 from kasr_cli.training.checkpoints import Checkpoints
+from kasr_cli.utils.errors import UserError, check_format
+from kasr_cli.utils.files import remove, update_text
+from kasr_cli.utils.outputs import Outputs, lock
+from kasr_cli.utils.settings import Settings, flatten, load_settings, read_yaml
 
 FORMAT = 1
 # They say how a training is carried out, and not what it is.

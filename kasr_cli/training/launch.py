@@ -10,8 +10,8 @@ from torch.distributed import run
 from torch.distributed.elastic.multiprocessing.api import SignalException
 from torch.distributed.elastic.multiprocessing.errors import ChildFailedError
 
-from kasr_cli.errors import UserError
-from kasr_cli.parallel import usable_cores
+from kasr_cli.utils.errors import UserError
+from kasr_cli.utils.parallel import usable_cores
 
 
 def launch(processes: int, device: Literal["auto", "cpu", "cuda"], command: Sequence[str]) -> None:

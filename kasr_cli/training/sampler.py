@@ -8,8 +8,8 @@ from itertools import count
 import numpy as np
 
 from kasr_cli.models.config import StreamingConfig
-from kasr_cli.seeds import generator
 from kasr_cli.training.examples import Example
+from kasr_cli.utils.seeds import generator
 
 
 @cache

@@ -24,7 +24,7 @@ if ((stop_stage == 8)); then
   audio=$here/corpus/test/audio/$id.opus
   model=$exp/export
   [[ -d $model ]] || model=$exp/model
-  printf '\n$ kasr transcribe %q %q%s\n' "$model" "$audio" "${weighed:+ $weighed}"
-  heard=$(kasr transcribe "$model" "$audio" ${weighed:+"$weighed"})
+  printf '\n$ kasr transcribe %q %q%s\n' "$model" "$audio" "${lm_option:+ $lm_option}"
+  heard=$(kasr transcribe "$model" "$audio" ${lm_option:+"$lm_option"})
   printf 'said:  %s\nheard: %s\n' "$said" "$heard"
 fi

@@ -5,7 +5,7 @@ from scipy.signal import correlate
 from kasr_cli.audio import effects
 from kasr_cli.audio.augmenter import Augmenter
 from kasr_cli.audio.config import AugmentConfig
-from kasr_cli.errors import UserError
+from kasr_cli.utils.errors import UserError
 from tests.helpers import RATE, hiss, snr_of, speech, tone, write_audio
 
 

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 import scipy.fft
 
-from kasr_cli.audio.features import compute_features
+from kasr_cli.audio.features import compute_features, features_of
 from kasr_cli.audio.kinds import FeatureKind
 from tests.helpers import RATE, hiss, speech
 
@@ -43,3 +43,8 @@ def test_audio_shorter_than_a_window(length, frames):
     features = compute_features(hiss()[:length], FeatureKind.FBANK)
     assert features.shape == (frames, 80)
     assert np.isfinite(features).all()
+
+
+def test_whispers_features_are_never_made_from_kaldis_spectra():
+    with pytest.raises(ValueError, match="whole utterance"):
+        features_of(np.ones((3, 257), np.float32), FeatureKind.WHISPER)

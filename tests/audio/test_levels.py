@@ -6,10 +6,10 @@ import soundfile
 import soxr
 
 from kasr_cli.api import load
-from kasr_cli.audio.levels import at_usual_level, mix_down
+from kasr_cli.audio.levels import mix_down, normalize_level
 from kasr_cli.audio.recordings import read_recording
-from kasr_cli.corpora.cuts import load_samples
-from kasr_cli.corpora.manifest import read_manifest
+from kasr_cli.manifests.cuts import load_samples
+from kasr_cli.manifests.manifest import read_manifest
 from tests.helpers import RATE, hiss, speech, write, write_audio, write_media
 
 SAID = speech()
@@ -65,7 +65,7 @@ def test_a_click_does_not_pass_for_the_level(tmp_path):
 def test_ordinary_audio_and_faint_noise_stay_as_they_are(tmp_path):
     dither = (np.random.default_rng(0).random(RATE) < 0.001) / np.float32(2**15)
     for samples in (SAID, SAID / 4, hiss() / 100, dither, np.zeros(RATE), np.zeros(0)):
-        assert at_usual_level(samples) is samples
+        assert normalize_level(samples) is samples
     two = np.stack([SAID, hiss(len(SAID) / RATE)], 1)
     np.testing.assert_array_equal(mix_down(two), two.mean(axis=1))
     stored = soundfile.read(path := write_audio(tmp_path / "a.wav", SAID), dtype="float32")[0]

@@ -62,3 +62,14 @@ def test_samples_that_are_not_numbers_are_refused(tmp_path):
     path = write_audio(tmp_path / "a.wav", np.array([0, np.nan]), subtype="FLOAT")
     with pytest.raises(AudioError, match="not numbers"):
         load_audio(path)
+
+
+@pytest.mark.parametrize("container", ["WAV", "WAVEX", "RF64", "W64", "AIFF"])
+def test_a_stated_length_is_checked_and_a_tag_after_it_is_no_audio(tmp_path, container):
+    path = write_audio(tmp_path / "a", hiss(), format=container, subtype="PCM_16")
+    whole = path.read_bytes()
+    path.write_bytes(whole + b"id3 " + bytes(9000))
+    assert len(load_audio(path)) >= 16000
+    path.write_bytes(whole[:-100])
+    with pytest.raises(AudioError, match="cut off"):
+        probe(path)

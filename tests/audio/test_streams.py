@@ -48,7 +48,7 @@ def test_speech_is_found_in_noise_at_any_gain(gain, snr):
     noise = hiss(len(said) / RATE + 6) / 0.05 * said.std() * 10 ** (-snr / 20)
     detector, start = SilenceDetector(), None
     for chunk in spectra(gain * (np.pad(said, 3 * RATE) + noise), 32):
-        detector.hear(chunk)
+        detector.accept(chunk)
         start = start or detector.first_sound(0)
     assert start == pytest.approx(300, abs=10)
     assert detector.sound_end == pytest.approx(300 + len(said) / 160, abs=10)

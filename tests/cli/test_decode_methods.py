@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from kasr_cli.text.tables import read_table
+from kasr_cli.utils.tables import read_table
 from tests.helpers import SMOKE, hiss, write_audio
 
 SEARCHES = [

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from kasr_cli.api import load
-from kasr_cli.runtime.tuning import climb
-from kasr_cli.text.tables import read_table
+from kasr_cli.stages.tune import hill_climb
+from kasr_cli.utils.tables import read_table
 from tests.helpers import SMOKE, speech, write, write_audio
 
 
@@ -45,7 +45,7 @@ def test_a_language_model_helps_and_tuning_finds_its_weights(kasr, small, weak, 
 
 
 def test_the_climb_follows_a_slanting_valley():
-    best = climb(lambda a, b: 9 * (b - 2.5 * a) ** 2 + (a - 1.1) ** 2, (0.4, 1))
+    best = hill_climb(lambda a, b: 9 * (b - 2.5 * a) ** 2 + (a - 1.1) ** 2, (0.4, 1))
     assert best == pytest.approx((0, 1.1, 2.75))
 
 

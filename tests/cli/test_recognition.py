@@ -1,11 +1,13 @@
 import json
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pytest
 import soxr
 
-from kasr_cli.text.tables import read_table
+from kasr_cli.utils.tables import read_table
 from tests.helpers import SMOKE, cer, kaldi_folder, snapshot, speech, write, write_audio
 
 FILES = sorted(SMOKE.glob("dev/audio/*.opus"))
@@ -100,3 +102,27 @@ def test_an_output_never_takes_the_place_of_a_model_or_a_corpus(kasr, small, mod
     for lang in (copy, tmp_path / "kaldi_lang"):
         assert "did not make" in kasr.refuses("lexicon", small.cuts, lang, "--units", "syllable")
     assert snapshot(tmp_path) == before
+
+
+def test_an_export_decodes_stored_features_and_audio_without_torch(
+    small, model, exported, tmp_path
+):
+    script = (
+        "import sys; sys.modules['torch'] = None; from kasr_cli.cli import app; "
+        "app._check_is_installed = lambda _: None; app.run(sys.argv[1:])"
+    )
+    for cuts in (small.features, small.cuts):
+        command = ["decode", exported(model), cuts, tmp_path / "hyp"]
+        subprocess.run([sys.executable, "-c", script, *command], check=True)
+        assert len((tmp_path / "hyp").read_text("utf-8").split()) > 100
+
+
+def test_bench_starts_up_with_the_language_model(
+    kasr, small, model, exported, tmp_path, monkeypatch
+):
+    kasr("lm", small.cuts, "--out", lm := tmp_path / "lm")
+    run = subprocess.run
+    # It is gone by the time that the start-up is measured, in a new process.
+    monkeypatch.setattr(subprocess, "run", lambda *a, **k: lm.unlink() or run(*a, **k))
+    with pytest.raises(subprocess.CalledProcessError):
+        kasr("bench", exported(model), min(SMOKE.glob("dev/audio/*")), "--lm", lm)

@@ -16,7 +16,7 @@ import pyte
 import pytest
 import soxr
 
-from kasr_cli.text.tables import read_table
+from kasr_cli.utils.tables import read_table
 from tests.helpers import RATE, SMOKE, cer, hiss, speech, tone, write, write_audio
 
 TEXTS = [entry.value for _, entry in sorted(read_table(SMOKE / "dev/text").items())]

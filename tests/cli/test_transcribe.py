@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import soxr
 
-from kasr_cli.text.tables import read_table
+from kasr_cli.utils.tables import read_table
 from tests.helpers import RATE, SMOKE, hiss, speech, write, write_audio, write_media
 
 TEXTS = [entry.value for _, entry in sorted(read_table(SMOKE / "dev/text").items())]

@@ -136,7 +136,7 @@ def test_a_list_without_a_header_or_speakers_and_one_with_its_own_names(prepared
     lines = "".join(f"{path}\t{text}\n" for path, text, _ in trees.custom_rows(tmp_path))
     found = prepared("custom", write(tmp_path / "a.txt", lines))
     assert sorted(split for split, *_ in found.values()) == ["dev", "test", *["train"] * 10]
-    assert "flatters" in prepared.err
+    assert "biases" in prepared.err
     own = write(tmp_path / "b.tsv", f"소리\t받아쓰기\n{lines}")
     assert prepared("custom", own, "--audio-column=소리", "--text-column=받아쓰기") == found
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 import sherpa_onnx
 
-from kasr_cli.api import load_recognizer
 from kasr_cli.audio.features import compute_features
+from kasr_cli.runtime.model_folder import ModelFolder
 from kasr_cli.search.options import SearchOptions
 from tests.helpers import RATE, speech
 
@@ -68,7 +68,7 @@ def in_sherpa(folder, kind, utterances, **options):
 
 
 def in_kasr(folder, kind, utterances):
-    recognizer = load_recognizer(folder, SearchOptions())
+    recognizer = ModelFolder(folder).load_recognizer(SearchOptions())
     if kind != "offline":
         recognizer = recognizer.in_chunks()
     features = [compute_features(samples, recognizer.features) for samples in utterances]

@@ -3,9 +3,8 @@ import itertools
 import numpy as np
 import pytest
 
-from kasr_cli.g2p.beam import beam_search
-from kasr_cli.g2p.network import END, ensemble
-from kasr_cli.seeds import generator
+from kasr_cli.g2p.converter import END, beam_search, ensemble
+from kasr_cli.utils.seeds import generator
 
 LABELS, LONGEST, WORDS = 4, 4, 30
 

@@ -7,7 +7,7 @@ import pytest
 from kasr_cli.g2p.consonants import Juncture
 from kasr_cli.g2p.korean import pronounce, variants
 from kasr_cli.g2p.notation import Notation, write
-from kasr_cli.g2p.syllables import CODAS, ONSETS, Syllable, split
+from kasr_cli.text.hangul import CODA_LETTERS, ONSET_LETTERS, Syllable, split_syllable
 from kasr_cli.text.read_aloud import read_aloud
 from tests.helpers import cases, random_hangul
 
@@ -48,7 +48,7 @@ def test_the_variants_are_the_permitted_ones():
 
 @pytest.mark.parametrize("juncture", Juncture)
 def test_every_coda_before_every_onset_is_well_formed(juncture):
-    for coda, onset, vowel in itertools.product(CODAS, ONSETS, "ㅏㅣㅕ"):
+    for coda, onset, vowel in itertools.product(CODA_LETTERS, ONSET_LETTERS, "ㅏㅣㅕ"):
         word = text([Syllable("ㅋ", "ㅑ", coda), Syllable(onset, vowel, coda)])
         first, second = pronounce([word], [juncture])
         assert re.fullmatch("[가-힣]{2}", text([first, second]))
@@ -63,7 +63,7 @@ def test_any_hangul_keeps_its_syllables_in_every_notation():
         words = random_hangul(chance).split()
         standard, *others = variants(words, {})
         assert standard == pronounce(words)
-        assert text(map(split, "".join(words))) == "".join(words)
+        assert text(map(split_syllable, "".join(words))) == "".join(words)
         assert list(map(len, write(standard, words, Notation.HANGUL).split())) == list(
             map(len, words)
         )

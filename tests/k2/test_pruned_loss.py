@@ -25,7 +25,9 @@ def parts(monotonic, band, width=WIDTH):
 @both_lattices
 @pytest.mark.parametrize("warmth", [0, 1])
 @pytest.mark.parametrize("shapes", SHAPES, ids=str)
-def test_with_a_band_over_everything_it_is_the_sum_over_alignments(shapes, warmth, monotonic):
+def test_with_a_band_over_everything_it_is_the_sum_over_alignments(
+    shapes, warmup_fraction, monotonic
+):
     batch = tiny_batch(shapes, WIDTH, UNITS)
     criterion, joint = parts(monotonic, band=4)
 
@@ -36,8 +38,8 @@ def test_with_a_band_over_everything_it_is_the_sum_over_alignments(shapes, warmt
 
     simple = brute_force_loss(simple_joint, *batch, monotonic, normalized=True)
     full = brute_force_loss(joint, *batch, monotonic)
-    expected = 0.5 * simple + full if warmth else simple + 0.1 * full
-    loss = criterion(joint, *batch, warmth)
+    expected = 0.5 * simple + full if warmup_fraction else simple + 0.1 * full
+    loss = criterion(joint, *batch, warmup_fraction)
     torch.testing.assert_close(loss, expected, atol=1e-4, rtol=0)
     inputs = [*batch[:2], *joint.parameters(), *criterion.parameters()]
     ours, theirs = gradients(loss, inputs), gradients(expected, inputs)

@@ -3,7 +3,7 @@ import unicodedata
 import pytest
 
 from kasr_cli.g2p.notation import PHONES
-from kasr_cli.text.tables import read_table
+from kasr_cli.utils.tables import read_table
 from tests.helpers import kaldi_folder, snapshot, write
 
 TEXTS = [

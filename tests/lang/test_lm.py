@@ -8,7 +8,7 @@ from itertools import pairwise
 import pytest
 
 from kasr_cli.lang.arpa import END, START, NgramModel
-from kasr_cli.lang.lm import sentences_of, write_lm
+from kasr_cli.stages.lm import sentences_of, write_lm
 from tests.helpers import snapshot, write
 
 ARPA = """\

@@ -3,12 +3,11 @@ import re
 
 import pytest
 
-from kasr_cli.errors import UserError
 from kasr_cli.lang.folder import load_units
 from kasr_cli.lang.kinds import UnitKind
-from kasr_cli.lang.make import make_lang
 from kasr_cli.lang.units import UNKNOWN_ID
-from tests.helpers import random_hangul, snapshot, write
+from kasr_cli.utils.errors import UserError
+from tests.helpers import lang_of, random_hangul, snapshot, write
 
 chance = random.Random(0)
 TEXTS = ["KTX 3시에 타요", "70% 맞아요", "café 3.5", *(random_hangul(chance) for _ in range(50))]
@@ -17,7 +16,7 @@ TEXTS = ["KTX 3시에 타요", "70% 맞아요", "café 3.5", *(random_hangul(cha
 @pytest.fixture(scope="module", params=[kind for kind in UnitKind if kind != "phone"])
 def folder(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("lang")
-    make_lang([*TEXTS, "ㅋㅋ 웃겨ㅠ", ""], folder, request.param, 600, {})
+    lang_of([*TEXTS, "ㅋㅋ 웃겨ㅠ", ""], folder, request.param, 600)
     return folder
 
 
@@ -48,7 +47,7 @@ def test_the_symbol_tables(folder):
 
 
 def test_jamo_write_syllables_that_training_never_saw(tmp_path):
-    make_lang(["가"], tmp_path, UnitKind.JAMO, 0, {})
+    lang_of(["가"], tmp_path, UnitKind.JAMO)
     units = load_units(tmp_path)
     assert units.decode(units.encode("뷁 아이")) == "뷁 아이"
 
@@ -86,7 +85,7 @@ def test_a_second_run_writes_only_if_something_changed(kasr, small, tmp_path):
     ],
 )
 def test_a_folder_that_cannot_be_read_whole_is_refused(tmp_path, name, text, message):
-    make_lang(["가"], tmp_path, UnitKind.JAMO, 0, {})
+    lang_of(["가"], tmp_path, UnitKind.JAMO)
     write(tmp_path / name, text)
     with pytest.raises(UserError, match=message):
         load_units(tmp_path)

@@ -5,7 +5,7 @@ import torch
 
 from kasr_cli.audio.kinds import FeatureKind
 from kasr_cli.models.config import ModelConfig
-from kasr_cli.models.ctc import Lesson
+from kasr_cli.models.ctc import Targets
 from kasr_cli.models.model import SpeechModel
 from kasr_cli.models.transducer import StatelessPredictor
 from tests.helpers import write
@@ -32,15 +32,15 @@ def build(**head):
 def test_a_batchs_loss_is_the_sum_of_its_utterances(config):
     head, frames = build(**config), torch.randn(3, 14, 8)
     alone = [
-        head.loss(frames[[n], :length], length[None], Lesson(LABELS[[n], :most], count[None]))
+        head.loss(frames[[n], :length], length[None], Targets(LABELS[[n], :most], count[None]))
         for n, (length, count, most) in enumerate(zip(LENGTHS, COUNTS, [3, 4, 1], strict=True))
     ]
-    torch.testing.assert_close(head.loss(frames, LENGTHS, Lesson(LABELS, COUNTS)), sum(alone))
+    torch.testing.assert_close(head.loss(frames, LENGTHS, Targets(LABELS, COUNTS)), sum(alone))
 
 
 @pytest.mark.parametrize("config", HEADS, ids=str)
 def test_bfloat16_gives_about_the_same_loss_and_every_weight_a_gradient(config):
-    head, inputs = build(**config), (torch.randn(3, 14, 8), LENGTHS, Lesson(LABELS, COUNTS))
+    head, inputs = build(**config), (torch.randn(3, 14, 8), LENGTHS, Targets(LABELS, COUNTS))
     with torch.autocast("cpu", torch.bfloat16):
         loss = head.loss(*inputs)
     assert loss.item() == pytest.approx(head.loss(*inputs).item(), rel=0.01)
@@ -51,7 +51,7 @@ def test_bfloat16_gives_about_the_same_loss_and_every_weight_a_gradient(config):
 @pytest.mark.parametrize("kind", ["transducer", "attention"])
 def test_ctc_takes_its_share_of_the_loss(kind):
     head = build(type=kind, ctc_weight=0.2)
-    inputs = (torch.randn(3, 14, 8), LENGTHS, Lesson(LABELS, COUNTS))
+    inputs = (torch.randn(3, 14, 8), LENGTHS, Targets(LABELS, COUNTS))
     expected = 0.8 * head.own_loss(*inputs) + 0.2 * head.ctc.loss(*inputs)
     torch.testing.assert_close(head.loss(*inputs), expected)
 

@@ -5,10 +5,10 @@ from torch.utils._pytree import tree_leaves
 
 from kasr_cli.audio.kinds import FeatureKind
 from kasr_cli.models.attention import Chunking
-from kasr_cli.models.backend import TorchNetwork
 from kasr_cli.models.config import ModelConfig, StreamingConfig
 from kasr_cli.models.layers import Dropout
 from kasr_cli.models.model import SpeechModel
+from kasr_cli.runtime.torch_network import TorchNetwork
 
 VARIANTS = [
     {},

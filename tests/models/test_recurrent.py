@@ -5,7 +5,7 @@ from scipy.special import expit
 
 from kasr_cli.audio.kinds import FeatureKind
 from kasr_cli.models.config import ModelConfig
-from kasr_cli.models.ctc import Lesson
+from kasr_cli.models.ctc import Targets
 from kasr_cli.models.model import SpeechModel
 from kasr_cli.models.recurrent import Layer
 
@@ -111,7 +111,9 @@ def test_chunks_equal_the_whole_unless_streaming_is_refused(encoder, frontend):
 def test_every_head_teaches_every_weight(encoder, head):
     model = build(encoder, head=head)
     encoded, _ = model.encode(torch.randn(2, 40, 80), torch.tensor([40, 32]))
-    model.head.loss(*encoded, Lesson(torch.randint(2, 10, (2, 4)), torch.tensor([4, 3]))).backward()
+    model.head.loss(
+        *encoded, Targets(torch.randint(2, 10, (2, 4)), torch.tensor([4, 3]))
+    ).backward()
     assert [name for name, one in model.encoder.named_parameters() if not one.grad.any()] == []
 
 

@@ -4,9 +4,9 @@ import subprocess
 
 import pytest
 
-from kasr_cli.settings import load_settings
-from kasr_cli.text.tables import read_table
 from kasr_cli.training.config import Config
+from kasr_cli.utils.settings import load_settings
+from kasr_cli.utils.tables import read_table
 from tests.corpora import trees
 from tests.helpers import ROOT, SMOKE, WITH_KASR, kaldi_folder, ksponspeech_tree, snapshot, write
 from tests.processes import wait_until
@@ -194,3 +194,11 @@ def test_sigterm_reaches_the_training_and_corrected_text_stops_it(small, tmp_pat
     stopped = run(script, *options, "--stage=4", "--exp=other", cwd=tmp_path)
     assert stopped.returncode == 1
     assert "--stage 2" in stopped.stderr
+
+
+def test_a_recipe_and_a_sweep_agree_on_the_folder_of_bpe(kasr, tmp_path):
+    settings = ["--set=recipe.units=bpe", "--set=recipe.vocab_size=90"]
+    command = ["info", CONFIGS[0], "--work", tmp_path, "--get=work.lang", *settings]
+    assert kasr(*command).out == "lang/bpe\n"
+    (tmp_path / "lang/bpe_90").mkdir(parents=True)
+    assert kasr(*command).out == "lang/bpe_90\n"

@@ -9,7 +9,7 @@ import pytest
 import safetensors.torch
 import torch
 
-from kasr_cli.outputs import lock
+from kasr_cli.utils.outputs import lock
 from tests.helpers import snapshot
 
 ARCHIVE = Path(__file__).with_name("0.1.0.tar.xz")
@@ -70,9 +70,9 @@ def test_no_stage_is_done_again(kasr):
     for command in lines("stages.txt"):
         kasr(*command.split())
     after = snapshot(WORK)
-    changed = {str(x.relative_to(WORK)) for x in before if after.get(x) != before[x]}
-    assert {x for x in changed if not x.endswith(".lock") and ".store/" not in x} == set()
-    assert all(after[x] == before[x] for x in before if ".store/" in str(x))
+    changed = {path.name for path in before if after.get(path) != before[path]}
+    # A report is no stage's input, and its wording may change.
+    assert changed <= {".lock", "score.html"}
 
 
 def test_its_outputs_are_replaced_as_kasrs_own(kasr):

@@ -7,7 +7,7 @@ from kasr_cli.lang.kinds import UnitKind
 from kasr_cli.lang.units import learn_units
 from kasr_cli.runtime.subtitles import as_srt, as_vtt, cues
 from kasr_cli.runtime.transcript import Segment, Transcript, Word, words_of
-from kasr_cli.search.interface import Mark
+from kasr_cli.search.interface import TokenSpan
 from tests.helpers import random_hangul
 
 
@@ -45,7 +45,7 @@ def test_any_labels_give_the_words_of_their_text(kind):
     units = learn_units(kind, ["가나 다라 가다", "나 가나 3"], 20)
     for _ in range(300):
         labels = chance.choices([*range(1, len(units)), *[2] * (len(units) // 4)], k=12)
-        marks = tuple(Mark(n, n + 1, -0.5) for n in range(12))
+        marks = tuple(TokenSpan(n, n + 1, -0.5) for n in range(12))
         words = list(words_of(units, labels, marks, 10, 0.04))
         assert [word.text for word in words] == units.decode(labels).split()
         assert all(10 <= word.start < word.end <= 10.48 for word in words)

@@ -23,7 +23,7 @@ class Echo:
 
 
 class Toy:
-    features, frame_ms, usual_chunk_ms, why_no_stream = FeatureKind.FBANK, 40, 320, ""
+    features, frame_ms, default_chunk_ms, why_no_stream = FeatureKind.FBANK, 40, 320, ""
     heads, delay_ms, utterances = Heads(ctc=lambda log_probs: log_probs), 0, 0
 
     def open_stream(self):

@@ -9,18 +9,18 @@ import numpy as np
 from scipy.special import log_softmax
 
 from kasr_cli.lang.folder import load_units
-from kasr_cli.lang.graph import make_graph
 from kasr_cli.lang.kinds import TokenKind, UnitKind
-from kasr_cli.lang.lm import splitter, write_lm
-from kasr_cli.lang.make import make_lang
 from kasr_cli.search.graph import Graph
+from kasr_cli.stages.graph import make_graph
+from kasr_cli.stages.lm import splitter, write_lm
+from tests.helpers import lang_of
 
 # 같이 and 가치 sound alike, as do 낫 and 낮, and 국 begins 국물.
 TEXTS = ["같이 먹는 국물", "가치 있는 국", "낫 놓고 밟다", "낮 동안 신라 문고리", "TV 솜이불 3개"]
 
 
 def build(folder, kind):
-    make_lang(TEXTS, folder / "lang", UnitKind.PHONE, 0, {})
+    lang_of(TEXTS, folder / "lang", UnitKind.PHONE)
     write_lm(TEXTS, splitter(kind, None), 3, 999, folder / "lm")
     make_graph(folder / "lang", folder / "lm", folder / "graph")
     return load_units(folder / "lang"), Graph(folder / "graph", None)

@@ -6,9 +6,9 @@ import pytest
 import torch
 from scipy.special import logsumexp
 
-from kasr_cli.models.backend import TorchCtc, TorchDecoder
 from kasr_cli.models.config import AttentionConfig
 from kasr_cli.models.decoder import AttentionHead
+from kasr_cli.runtime.torch_network import TorchCtc, TorchDecoder
 from kasr_cli.search.attention import CtcPrefixScorer, beam_search, rescore
 from tests.search.helpers import ctc_texts, random_log_probs
 

@@ -4,20 +4,20 @@ import random
 import numpy as np
 import pytest
 
-from kasr_cli.errors import UserError
 from kasr_cli.lang.arpa import NgramModel
 from kasr_cli.lang.kinds import TokenKind, UnitKind
-from kasr_cli.lang.lm import splitter, write_lm
 from kasr_cli.lang.units import learn_units
 from kasr_cli.search.ctc import CtcBeamSearch
+from kasr_cli.search.factory import Searches
 from kasr_cli.search.fusion import Fusion, spellings
 from kasr_cli.search.hotwords import Hotwords
 from kasr_cli.search.interface import Heads
-from kasr_cli.search.lm_scorers import load_lm
+from kasr_cli.search.lm import load_lm
 from kasr_cli.search.options import SearchOptions
-from kasr_cli.search.searches import Searches
 from kasr_cli.search.transducer import TransducerBeamSearch
+from kasr_cli.stages.lm import splitter, write_lm
 from kasr_cli.text.hangul import decompose
+from kasr_cli.utils.errors import UserError
 from tests.search.helpers import ctc_texts, random_log_probs, search_in_pieces
 
 TEXTS = ["두 개 사과", "사과 두 개를", "아이가 나이를", "사과나무 아이"]
@@ -35,7 +35,7 @@ def total(scorer, labels):
 class Memory:
     """Its gain depends on all of the text."""
 
-    start, ceiling = (), 1.0
+    start, max_gain = (), 1.0
 
     def step(self, text, unit):
         return random.Random(repr((*text, unit))).uniform(-3, 1), (*text, unit)
@@ -63,7 +63,7 @@ def test_a_wide_ctc_beam_adds_the_fusion_to_every_text():
 
 def test_the_ceiling_only_spares_work():
     chance, unbounded = np.random.default_rng(0), fusion()
-    unbounded.ceiling = 200
+    unbounded.max_gain = 200
     for _ in range(30):
         scores = random_log_probs(chance, 25, 3) * 3
         searches = (CtcBeamSearch(lambda x: x, 3, one) for one in (fusion(), unbounded))
@@ -74,7 +74,7 @@ def test_the_ceiling_only_spares_work():
 class Deaf:
     """A Transducer whose frames are its log-probabilities, whatever the text."""
 
-    def listen(self, frames):
+    def project_encoder(self, frames):
         return frames
 
     def initial_state(self):

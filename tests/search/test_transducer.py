@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 import torch
 
-from kasr_cli.models.backend import TorchTransducer
 from kasr_cli.models.config import TransducerConfig
-from kasr_cli.models.ctc import Lesson
+from kasr_cli.models.ctc import Targets
 from kasr_cli.models.transducer import TransducerHead
+from kasr_cli.runtime.torch_network import TorchTransducer
 from kasr_cli.search.transducer import TransducerBeamSearch, TransducerGreedySearch
 from tests.search.helpers import search_in_pieces
 
@@ -26,8 +26,8 @@ def build(units=3, **changes):
 
 
 def log_probability(head, frames, labels):
-    lesson = Lesson(torch.tensor([[*labels, 0]]), torch.tensor([len(labels)]))
-    return -head.loss(torch.from_numpy(frames[None]), torch.tensor([len(frames)]), lesson).item()
+    targets = Targets(torch.tensor([[*labels, 0]]), torch.tensor([len(labels)]))
+    return -head.loss(torch.from_numpy(frames[None]), torch.tensor([len(frames)]), targets).item()
 
 
 @pytest.mark.parametrize("changes", VARIANTS, ids=str)
@@ -77,7 +77,7 @@ def test_greedy_search_and_a_beam_of_one_mark_the_same_frames():
     network, random = TorchTransducer(build(units=4)), np.random.default_rng(0)
     frames = random.normal(size=(30, 4)).astype(np.float32)
     greedy, beam = (
-        search.marks(search_in_pieces(search, frames, random)[0].labels)
+        search.spans(search_in_pieces(search, frames, random)[0].labels)
         for search in (TransducerGreedySearch(network, 1), TransducerBeamSearch(network, 1, 1))
     )
     assert 0 < len({mark.start for mark in greedy}) == len(greedy) < 30

@@ -7,13 +7,13 @@ import torch
 from kasr_cli.audio.augmenter import Augmenter
 from kasr_cli.lang.folder import load_units
 from kasr_cli.models.config import StreamingConfig
+from kasr_cli.training.augmentation import spec_augment_mask, warp_frequencies
 from kasr_cli.training.batches import Epoch
 from kasr_cli.training.config import Config, SpecAugmentConfig
-from kasr_cli.training.distortions import spec_augment_mask, warp_frequencies
+from kasr_cli.training.distributed import DistributedContext
 from kasr_cli.training.examples import read_examples
-from kasr_cli.training.loader import load_steps
 from kasr_cli.training.sampler import draw_chunk_ms, padded_length, plan_batches
-from kasr_cli.training.team import Team
+from kasr_cli.training.task import load_steps
 
 AUGMENTATIONS = [
     {"audio": {"white": True, "speed": [0.9, 1.1]}},
@@ -36,7 +36,10 @@ def test_an_epoch_holds_each_utterance_once_within_the_budget():
 
 
 def batches_of(epoch, workers=0):
-    return [batch for (batch,) in load_steps(epoch, 0, Team(torch.device("cpu")), 1, workers)]
+    return [
+        batch
+        for (batch,) in load_steps(epoch, 0, DistributedContext(torch.device("cpu")), 1, workers)
+    ]
 
 
 def heard(small, number, augment, *, order=1, workers=0, **training):

@@ -1,8 +1,8 @@
 import pytest
 
-from kasr_cli.errors import UserError
-from kasr_cli.settings import load_settings
 from kasr_cli.training.config import Config
+from kasr_cli.utils.errors import UserError
+from kasr_cli.utils.settings import load_settings
 from tests.helpers import write
 
 

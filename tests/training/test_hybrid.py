@@ -6,18 +6,17 @@ import torch
 from scipy.special import log_softmax
 
 from kasr_cli.audio.augmenter import Augmenter
-from kasr_cli.corpora.manifest import read_manifest, write_manifest
 from kasr_cli.lang.folder import load_units
-from kasr_cli.lang.graph import make_graph
 from kasr_cli.lang.kinds import TokenKind, Topology
 from kasr_cli.lang.units import SILENCE_ID, UNKNOWN_ID
+from kasr_cli.manifests.manifest import read_manifest, write_manifest
 from kasr_cli.models.description import read_description
 from kasr_cli.models.folder import load_model
 from kasr_cli.search.graph import Graph
+from kasr_cli.stages.graph import make_graph
 from kasr_cli.training import batches
 from kasr_cli.training.config import Config
-from kasr_cli.training.examples import read_examples
-from kasr_cli.training.frames import frame_targets, read_alignment
+from kasr_cli.training.examples import frame_targets, read_alignment, read_examples
 from tests.helpers import speech, write_audio
 from tests.search.graphs import TEXTS, build
 from tests.search.helpers import search_in_pieces

@@ -2,8 +2,7 @@ import pytest
 import torch
 
 from kasr_cli.training.config import TrainingConfig
-from kasr_cli.training.muon import Muon
-from kasr_cli.training.optimizers import learning_rate
+from kasr_cli.training.optimizers import Muon, learning_rate
 
 
 @pytest.mark.parametrize(

@@ -10,13 +10,13 @@ from transformers import WhisperConfig, WhisperFeatureExtractor, WhisperForCondi
 
 from kasr_cli.audio.features import compute_features
 from kasr_cli.audio.kinds import FeatureKind
-from kasr_cli.models.backend import TorchNetwork
 from kasr_cli.models.config import PretrainedConfig
 from kasr_cli.models.folder import load_model
 from kasr_cli.models.whisper import WhisperEncoder
-from kasr_cli.runtime.pauses import cut_at_pauses
-from kasr_cli.text.tables import read_table
-from kasr_cli.training.starting import load_whisper
+from kasr_cli.runtime.segmentation import cut_at_pauses
+from kasr_cli.runtime.torch_network import TorchNetwork
+from kasr_cli.training.initialization import load_whisper
+from kasr_cli.utils.tables import read_table
 from tests.helpers import RATE, speech, write_audio
 
 FRAMES = 200

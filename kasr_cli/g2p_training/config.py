@@ -1,0 +1,47 @@
+"""A G2P training's YAML config."""
+
+from typing import Self
+
+from pydantic import Field, PositiveInt
+
+from kasr_cli.g2p.description import NetworkConfig, NetworkSize
+from kasr_cli.g2p.kinds import DEFAULT_BEAM, Level, NetworkKind, Target
+from kasr_cli.training.config import LoopConfig
+from kasr_cli.utils.settings import Settings
+
+
+class G2pTrainingConfig(LoopConfig):
+    batch_words: PositiveInt = 256
+    label_smoothing: float = Field(0, ge=0, lt=1)
+
+
+class DistillationConfig(Settings):
+    level: Level = Level.TOKEN
+    weight: float = Field(0.9, ge=0, le=1)
+    unlabeled_words: PositiveInt = 300_000
+    beam: int = Field(DEFAULT_BEAM, ge=1, le=256)
+
+
+class TeachersConfig(Settings):
+    transformer: NetworkSize = NetworkSize()
+    lstm: NetworkSize = NetworkSize()
+    conv: NetworkSize = NetworkSize()
+
+
+class G2pConfig(Settings):
+    target: Target = Target.PHONES
+    model: NetworkConfig = NetworkConfig()
+    teachers: TeachersConfig = TeachersConfig()
+    training: G2pTrainingConfig = G2pTrainingConfig()
+    distillation: DistillationConfig = DistillationConfig()
+
+    # An experiment records only the sections that it reads, so that the others may change.
+
+    def for_training(self, teacher: NetworkKind | None) -> Self:
+        model = self.model
+        if teacher:
+            model = NetworkConfig(type=teacher, **dict(getattr(self.teachers, teacher)))
+        return type(self)(target=self.target, model=model, training=self.training)
+
+    def for_distilling(self) -> Self:
+        return self.model_copy(update={"teachers": TeachersConfig()})

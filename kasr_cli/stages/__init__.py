@@ -1,0 +1,1 @@
+"""One file for each stage, from files to files, and what the stages share."""

@@ -1,0 +1,52 @@
+"""Stage 8: from a model folder to an export folder. `export/` makes the ONNX graphs."""
+
+from pathlib import Path
+
+from kasr_cli.export.plan import plan_export
+from kasr_cli.lang.folder import load_units
+from kasr_cli.lang.kinds import UnitKind
+from kasr_cli.models.description import MODEL_FILES, read_description
+from kasr_cli.runtime.export_folder import EXPORT_FILES, is_export
+from kasr_cli.utils.console import log
+from kasr_cli.utils.errors import UserError
+from kasr_cli.utils.files import content_hash
+from kasr_cli.utils.outputs import Outputs
+from kasr_cli.utils.stamps import Stamp
+
+
+def make_export(
+    model: Path,
+    out: Path,
+    *,
+    int8: bool,
+    offline: bool,
+    ctc: bool,
+    chunk_ms: int | None,
+    overwrite: bool,
+) -> None:
+    if is_export(model):
+        raise UserError(f"{model} is an export already. Name the model folder, such as EXP/model.")
+    description = read_description(model)
+    kind, chunk_ms = plan_export(description, ctc=ctc, offline=offline, chunk_ms=chunk_ms)
+    files, sources = [out / name for name in EXPORT_FILES], [model / name for name in MODEL_FILES]
+    outputs = Outputs(
+        "export", files, sources, overwrite, lambda _: is_export(out), description=files[0]
+    )
+    with Stamp(
+        outputs, [kind.value, int8, chunk_ms, *map(content_hash, sources)]
+    ).making() as draft:
+        if not draft:
+            return
+
+        from kasr_cli.export.export import export_model
+
+        export_model(model, draft, kind, int8=int8, chunk_ms=chunk_ms)
+    megabytes = sum(file.stat().st_size for file in files if file.exists()) / 1e6
+    log.info("%s: %s, %s, %.1f MB", out, kind, "int8" if int8 else "float", megabytes)
+    if description.model.pretrained:
+        log.warning("Only kasr runs this export: sherpa-onnx would not give it Whisper's features.")
+        return
+    if load_units(out).kind is UnitKind.JAMO:
+        log.warning("sherpa-onnx leaves jamo uncomposed. Syllable and BPE units give it text.")
+    if description.model.frontend.subsampling != 4:
+        log.warning("sherpa-onnx assumes subsampling 4, so its times and pauses will be off.")

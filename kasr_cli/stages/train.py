@@ -1,0 +1,223 @@
+"""Stage 5: from a config, manifests and units to a finished model folder."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from kasr_cli.audio.augmenter import Augmenter
+from kasr_cli.lang.folder import TOKENS, load_units
+from kasr_cli.lang.kinds import Topology, UnitKind
+from kasr_cli.manifests.manifest import CutRecord
+from kasr_cli.models.description import WEIGHTS, TrainingSummary, read_description
+from kasr_cli.models.device import choose_dtype, use_threads
+from kasr_cli.models.folder import save_model
+from kasr_cli.models.hybrid import HybridHead
+from kasr_cli.models.model import SpeechModel
+from kasr_cli.models.transducer import check_loss_library
+from kasr_cli.models.whisper import WhisperFrontend
+from kasr_cli.stages.staleness import check_is_fresh
+from kasr_cli.training.config import Config
+from kasr_cli.training.dev import AlignedDevSet, DevSet
+from kasr_cli.training.distributed import DistributedContext, init_distributed
+from kasr_cli.training.examples import read_examples, with_unknown_units
+from kasr_cli.training.experiment import Experiment
+from kasr_cli.training.frozen_cache import FrozenCache
+from kasr_cli.training.initialization import (
+    feature_statistics,
+    frames_by_unit,
+    load_whisper,
+    start_from,
+)
+from kasr_cli.training.task import AsrTask
+from kasr_cli.training.trainer import Trainer
+from kasr_cli.utils.console import first_few, log
+from kasr_cli.utils.errors import UserError
+from kasr_cli.utils.files import content_hash, remove, write_text
+from kasr_cli.utils.seeds import seed_of
+from kasr_cli.utils.stamps import digest
+
+# What the frozen layers' output depends on.
+_CACHE_KEYS = ("--train", "--init", "model.pretrained.")
+
+
+def train(
+    config: Config,
+    folder: Path,
+    manifests: Sequence[Path],
+    dev_manifest: Path,
+    lang: Path,
+    init: Path | None = None,
+) -> None:
+    experiment = Experiment(folder)
+    with init_distributed(config.training.device) as dist, ExitStack() as held:
+        config = _with_recorded_limit(config, experiment, dist)
+        with dist.synchronized_errors():
+            check_is_fresh(*manifests, dev_manifest, lang / TOKENS)
+            training = _Training(config, experiment, manifests, dev_manifest, lang, init, dist)
+            has_steps = False
+            if dist.is_main:
+                held.enter_context(experiment.claim(config, training.inputs, training.is_finished))
+                has_steps = not experiment.is_final and training.set_up()
+        identity = digest([config, training.inputs]).encode()
+        if main_identity := dist.broadcast(identity if has_steps else b""):
+            with dist.synchronized_errors():
+                if main_identity != identity:
+                    raise UserError(f"Process {dist.rank} has another config or other cuts.")
+                if not dist.is_main:
+                    training.set_up()
+            training.trainer.run()
+        if dist.is_main:
+            training.finish()
+
+
+def _with_recorded_limit(
+    config: Config, experiment: Experiment, dist: DistributedContext
+) -> Config:
+    """An experiment keeps the longest utterance that it began with: 0.1.0's default was 40 s."""
+    key = "max_utterance_seconds"
+    with dist.synchronized_errors():
+        recorded = experiment.recorded_setting(f"training.{key}") if dist.is_main else None
+    (limit,) = dist.all_reduce_max(float(recorded or 0))
+    if not limit or key in config.training.model_fields_set:
+        return config
+    return config.model_copy(update={"training": config.training.model_copy(update={key: limit})})
+
+
+class _Training:
+    def __init__(
+        self,
+        config: Config,
+        experiment: Experiment,
+        manifests: Sequence[Path],
+        dev_manifest: Path,
+        lang: Path,
+        init: Path | None,
+        dist: DistributedContext,
+    ) -> None:
+        check_loss_library(config.model.head)
+        self._config, self._experiment, self._init, self._dist = config, experiment, init, dist
+        self._units = units = load_units(lang)
+        self._examples, self._skipped = read_examples(manifests, units, config)
+        is_hybrid = config.model.topology is Topology.HYBRID
+        self._dev = (AlignedDevSet if is_hybrid else DevSet)(dev_manifest, units, config.features)
+        self._augmenter = Augmenter(config.augment.audio, config.training.seed)
+        noises = self._augmenter.files
+        self.inputs = {
+            "--train": _content_hash(example.row for example in self._examples),
+            "--dev": _content_hash(self._dev.rows),
+            "--lang": digest([units.kind.value, *units.symbols]),
+            "augment.audio": digest((file.name, file.stat().st_size) for file in noises),
+        }
+        if is_hybrid:
+            aligned = (np.append(one.labels, np.asarray(one.ends)) for one in self._examples)
+            self.inputs["the alignment"] = digest(one.tobytes() for one in aligned)
+        elif units.kind is UnitKind.PHONE:
+            self.inputs["lexicon.txt"] = digest(one.labels.tobytes() for one in self._examples)
+        if init:
+            read_description(init)
+            self.inputs["--init"] = str(content_hash(init / WEIGHTS))
+
+    def is_finished(self) -> bool:
+        return (
+            read_description(self._experiment.model).trained.epochs >= self._config.training.epochs
+        )
+
+    def set_up(self) -> bool:
+        """Make the model and its trainer, and tell whether any step is left to take."""
+        config, experiment, dist = self._config, self._experiment, self._dist
+        examples, pretrained = self._examples, config.model.pretrained
+        torch.manual_seed(seed_of(config.training.seed, "weights"))
+        model = SpeechModel(config.model, config.features, len(self._units)).to(dist.device)
+        use_threads(None, model.parameter_count)
+        cache = None
+        if pretrained and pretrained.cache:
+            cache = FrozenCache(experiment.frozen, examples, pretrained.width)
+        task = AsrTask(model, config, examples, self._augmenter, self._dev, cache, dist)
+        share = pretrained.learning_rate_share if pretrained else 1
+        self._model = model
+        self.trainer = Trainer(model, config.training, task, experiment, dist, share)
+        if not dist.is_main:
+            if cache and not cache.path.exists():
+                raise UserError(f"{cache.path} must be on a disk that all the machines share.")
+            return True
+        if not self.trainer.progress.step:
+            if any(key.startswith(_CACHE_KEYS) for key in experiment.changes(config, self.inputs)):
+                remove(experiment.frozen)  # It is left from another training.
+            self._initialize()
+        if self.trainer.finished:
+            return False
+        experiment.record(config, self.inputs)
+        self._report_data()
+        if cache and isinstance(model.frontend, WhisperFrontend):
+            dtype = choose_dtype(config.training.precision, dist.device)
+            cache.fill(model.frontend.pretrained, dtype)
+        return True
+
+    def _initialize(self) -> None:
+        model, config = self._model, self._config
+        if self._init:
+            start_from(model, self._units, self._init)
+        elif isinstance(model.frontend, WhisperFrontend):
+            assert config.model.pretrained
+            load_whisper(model.frontend.pretrained, config.model.pretrained)
+        elif config.model.frontend.normalization == "global":
+            model.frontend.set_statistics(*feature_statistics(self._examples, config))
+        if isinstance(model.head, HybridHead):
+            model.head.set_priors(frames_by_unit(self._examples, config, len(self._units)))
+
+    def _report_data(self) -> None:
+        examples, skipped, listing = self._examples, self._skipped, self._experiment.skipped
+        hours = sum(example.row.duration for example in examples) / 3600
+        parameters = self._model.parameter_count
+        log.info(f"{parameters:,} parameters; {len(examples):,} utterances, {hours:.2f} h")
+        write_text(listing, "".join(f"{name} {why}\n" for name, why in skipped.items()))
+        if skipped:
+            log.warning(
+                f"{len(skipped):,} left out as too short for their labels, too long or unusable: "
+                f"{first_few(list(skipped))}. The list is in {listing}."
+            )
+        counts = Counter(example.row.id for example in examples)
+        if repeated := [name for name, count in counts.items() if count > 1]:
+            log.warning(
+                f"Several --train manifests hold {first_few(repeated)}, and each is trained on. "
+                "Stage 3's manifest has the clean cuts already."
+            )
+        if unknown := with_unknown_units(examples):
+            log.warning(
+                f"The lang folder lacks characters of {first_few(unknown)}, so the model will not "
+                "write those. Make it from all the training manifests."
+            )
+
+    def finish(self) -> None:
+        """Write the model folder, unless it is of this very step."""
+        experiment = self._experiment
+        remove(experiment.frozen)
+        if experiment.is_final or _steps_of(experiment.model) == self.trainer.progress.step:
+            log.info("%s is up to date.", experiment.model)
+            return
+        (error, averaged), state = self.trainer.load_best(), self.trainer.progress
+        metric = self._dev.metric
+        final, *by_epoch = (round(metric.of(one), 2) for one in (error, *state.dev_errors))
+        summary = TrainingSummary(
+            epochs=state.epochs,
+            steps=state.step,
+            minutes=round(state.seconds / 60, 2),
+            averaged=averaged,
+            dev_cer=None if metric.is_accuracy else final,
+            dev_frame_accuracy=final if metric.is_accuracy else None,
+            dev_by_epoch=by_epoch,
+        )
+        save_model(self._model, self._units, summary, experiment.model)
+
+
+def _content_hash(rows: Iterable[CutRecord]) -> str:
+    """Without paths, so that a moved work folder resumes. Storage keys tell features apart."""
+    return digest((row.id, row.duration, row.text, row.storage_key) for row in rows)
+
+
+def _steps_of(model_folder: Path) -> int | None:
+    return read_description(model_folder).trained.steps if model_folder.exists() else None

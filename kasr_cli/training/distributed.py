@@ -1,0 +1,133 @@
+"""Data-parallel training: the ranks that torchrun started, or just this process."""
+
+import logging
+import os
+import signal
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import timedelta
+from threading import Thread
+from time import sleep
+from typing import Any, Literal
+
+import torch
+from torch import Tensor, distributed
+
+from kasr_cli.models.device import choose_device
+from kasr_cli.utils.console import log
+from kasr_cli.utils.errors import UserError
+
+# The others wait while the main rank scores dev, or caches a pretrained encoder's output.
+_TIMEOUT = timedelta(hours=24)
+
+
+@dataclass(frozen=True)
+class DistributedContext:
+    """This process's rank and device. Every rank must make the same calls in the same order."""
+
+    device: torch.device
+    rank: int = 0
+    size: int = 1
+
+    @property
+    def is_main(self) -> bool:
+        """Only the main rank scores dev, logs and writes."""
+        return self.rank == 0
+
+    def _collective(self, collective: Callable[..., object], tensor: Tensor, how: Any) -> Tensor:
+        tensor = tensor.to(self.device)
+        try:
+            collective(tensor, how)
+        except RuntimeError as error:
+            cause = str(error).partition("\n")[0]
+            raise UserError(f"Another process of this training has ended: {cause}") from None
+        return tensor
+
+    def all_reduce_max(self, *values: float) -> list[float]:
+        """Each value's maximum over the ranks."""
+        if self.size == 1:
+            return list(values)
+        own = torch.tensor(values, dtype=torch.float64)
+        return self._collective(distributed.all_reduce, own, distributed.ReduceOp.MAX).tolist()
+
+    def broadcast(self, data: bytes) -> bytes:
+        if self.size == 1:
+            return data
+        (size,) = self.all_reduce_max(len(data) if self.is_main else 0)
+        buffer = bytearray(data if self.is_main else int(size))
+        if not buffer:
+            return b""
+        shared = self._collective(
+            distributed.broadcast, torch.frombuffer(buffer, dtype=torch.uint8), 0
+        )
+        return shared.numpy(force=True).tobytes()
+
+    def all_reduce_gradients(self, parameters: Sequence[Tensor], loss: Tensor) -> Tensor:
+        """Sum the ranks' gradients in place, and their losses. One with no batch adds zeros."""
+        if self.size == 1:
+            return loss
+        gradients = []
+        for parameter in parameters:
+            if parameter.grad is None:
+                parameter.grad = torch.zeros_like(parameter)
+            gradients.append(parameter.grad)
+        flat = torch.cat([one.reshape(-1) for one in (*gradients, loss)])
+        flat = self._collective(distributed.all_reduce, flat, distributed.ReduceOp.SUM)
+        *sums, loss = flat.split([*(one.numel() for one in gradients), 1])
+        for gradient, total in zip(gradients, sums, strict=True):
+            gradient.copy_(total.view(gradient.shape))
+        return loss[0]
+
+    @contextmanager
+    def synchronized_errors(self) -> Iterator[None]:
+        """If the block meets a user's mistake in any rank, all exit, and one reports it."""
+        if self.size == 1:
+            yield
+            return
+        mistake = None
+        try:
+            yield
+        except UserError as error:
+            mistake = error
+        (reporter,) = self.all_reduce_max(self.size - self.rank if mistake else 0)
+        if reporter:
+            if reporter == self.size - self.rank:
+                log.error(mistake)
+            self.all_reduce_max(0)  # torchrun kills the rest as soon as one has ended.
+            raise SystemExit(1)
+
+
+@contextmanager
+def init_distributed(device_name: Literal["auto", "cpu", "cuda"]) -> Iterator[DistributedContext]:
+    device = choose_device(device_name)
+    if int(os.environ.get("WORLD_SIZE", 1)) == 1:
+        yield DistributedContext(device)
+        return
+    if device.type == "cuda":
+        device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
+        if device.index >= (gpus := torch.cuda.device_count()):
+            raise UserError(
+                f"This machine has {gpus} GPUs, and more processes. Start one for each."
+            )
+        torch.cuda.set_device(device)
+    distributed.init_process_group("nccl" if device.type == "cuda" else "gloo", timeout=_TIMEOUT)
+    dist = DistributedContext(device, distributed.get_rank(), distributed.get_world_size())
+    if not dist.is_main:
+        log.setLevel(logging.ERROR)
+    if distributed.is_torchelastic_launched():
+        Thread(target=_stop_with_torchrun, args=[os.getppid()], daemon=True).start()
+    # NCCL's shutdown is collective too, so a rank that fails alone skips it.
+    try:
+        yield dist
+    except SystemExit:
+        distributed.destroy_process_group()
+        raise
+    distributed.destroy_process_group()
+
+
+def _stop_with_torchrun(parent: int) -> None:
+    """If it is killed, its processes would live on, and hold the GPUs and the experiment."""
+    while os.getppid() == parent:
+        sleep(1)
+    os.kill(os.getpid(), signal.SIGTERM)

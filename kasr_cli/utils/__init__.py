@@ -1,0 +1,1 @@
+"""Errors, files, tables, settings, logs, seeds and processes, and the guard of outputs."""

@@ -1,0 +1,92 @@
+import os
+import signal
+import socket
+import subprocess
+import sys
+
+import pytest
+import torch
+
+from kasr_cli.models.description import read_description
+from kasr_cli.models.folder import load_weights
+from tests.processes import start, status_of, wait_until
+
+EXACT = ("model.encoder.dropout=0", "training.precision=float32", "augment.tempo=0.1")
+
+
+def two_ranks(commands, log):
+    """Started as torchrun starts them."""
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        meeting = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(free.getsockname()[1])}
+    return [
+        start(one, log, WORLD_SIZE="2", RANK=str(n), **meeting) for n, one in enumerate(commands)
+    ]
+
+
+def assert_alike(first, second):
+    found, wanted = (load_weights(one / "model/model.safetensors") for one in (first, second))
+    # Attention ignores its keys' bias, so Adam moves that by the sign of rounding errors.
+    for name in (name for name in wanted if not name.endswith("attention.inputs.bias")):
+        torch.testing.assert_close(found[name], wanted[name], atol=2e-5, rtol=0, msg=name)
+
+
+# In 5 seconds, many batches have one utterance, and the second process gets none.
+@pytest.mark.parametrize("seconds", [5, 25])
+def test_two_processes_or_accumulation_give_one_processs_updates(
+    kasr, train_command, tmp_path, seconds
+):
+    def command(name, *more):
+        return train_command(tmp_path / name, *EXACT, f"training.batch_seconds={seconds}", *more)
+
+    kasr(*command("one"))
+    kasr(*command("parts", "training.accumulation=3"))
+    assert list(map(status_of, two_ranks([command("two")] * 2, tmp_path / "log"))) == [0, 0]
+    assert (tmp_path / "log").read_text().count("Epoch 2/2") == 1
+    assert_alike(tmp_path / "two", tmp_path / "one")
+    assert_alike(tmp_path / "parts", tmp_path / "one")
+    kasr(*command("other", "training.learning_rate=0.0011"))
+    with pytest.raises(AssertionError):
+        assert_alike(tmp_path / "other", tmp_path / "one")
+
+
+def test_a_signal_to_one_stops_both_and_one_process_can_go_on(kasr, train_command, tmp_path):
+    endless = train_command(tmp_path / "exp", *EXACT, "training.epochs=9999")
+    processes = two_ranks([endless] * 2, tmp_path / "log")
+    wait_until((tmp_path / "exp/train.log").exists)
+    os.kill(processes[1].pid, signal.SIGTERM)
+    assert list(map(status_of, processes)) == [143, 143]
+    epochs = len((tmp_path / "exp/train.log").read_text().splitlines()) + 1
+    assert "Resuming" in kasr(*endless, f"--set=training.epochs={epochs}").err
+    assert read_description(tmp_path / "exp/model").trained.epochs == epochs
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        (["features=mfcc", "features=mfcc"], "needs mfcc"),
+        (["training.seed=0", "training.seed=1"], "Process 1 has another config"),
+        (["training={learning_rate: 1e30, batch_seconds: 8}"] * 2, "diverged"),
+    ],
+)
+def test_a_mistake_ends_both_with_one_message(train_command, tmp_path, settings, message):
+    commands = [train_command(tmp_path / "exp", setting) for setting in settings]
+    assert list(map(status_of, two_ranks(commands, tmp_path / "log"))) == [1, 1]
+    (error,) = [
+        line for line in (tmp_path / "log").read_text().splitlines() if "error" in line.lower()
+    ]
+    assert message in error
+    assert (tmp_path / "exp").exists() == (message == "diverged")  # with its log
+
+
+def test_gpus_starts_torchrun_which_resumes_one_processs_training(kasr, train_command, tmp_path):
+    command = train_command(tmp_path / "exp", *EXACT)
+    kasr(*command, "--set=training.epochs=1")
+    launched = subprocess.run(
+        [sys.executable, "-m", "kasr_cli", *command, "--gpus=2"], capture_output=True, text=True
+    )
+    assert launched.returncode == 0, launched.stderr
+    assert "in 2 processes" in launched.stderr
+    kasr(*train_command(tmp_path / "one", *EXACT))
+    assert_alike(tmp_path / "exp", tmp_path / "one")
+    assert "torch finds" in kasr.refuses(*command, "--gpus=99", "--set=training.device=auto")
