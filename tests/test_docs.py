@@ -2,6 +2,7 @@ import re
 import shutil
 import subprocess
 
+import pytest
 import yaml
 
 from kasr_cli.g2p_training.config import G2pConfig
@@ -44,6 +45,7 @@ def test_the_pronunciation_examples(kasr):
         assert kasr(*command.split(), stdin=line.encode()).out == f"{printed}\n"
 
 
+@pytest.mark.slow
 def test_the_makefile_rules_run_to_a_score(tmp_path):
     page = (ROOT / "docs/recipes.md").read_text("utf-8")
     write(tmp_path / "Makefile", re.search("```make\n(.*?)```", page, re.DOTALL)[1])

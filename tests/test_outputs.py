@@ -94,6 +94,7 @@ def test_a_users_file_beside_the_hypotheses_stays(kasr, small, model, tmp_path):
     assert mine.read_text() == "mine"
 
 
+@pytest.mark.slow
 def test_a_second_run_waits_and_finds_the_work_done(kasr, small, tmp_path):
     out, log = tmp_path / "out/a.jsonl.gz", tmp_path / "log"
     with lock(out):

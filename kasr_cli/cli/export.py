@@ -11,7 +11,8 @@ def export(
     out: Annotated[Path, Argument(metavar="OUT", help="The export folder to write.")],
     int8: Annotated[bool, Option("--int8", help="Quantise to int8: smaller and faster.")] = False,
     offline: Annotated[
-        bool, Option("--offline", help="For sherpa-onnx's OfflineRecognizer, though it can stream.")
+        bool,
+        Option("--offline", help="Export a streaming model for sherpa-onnx's OfflineRecognizer."),
     ] = False,
     ctc: Annotated[
         bool, Option("--ctc", help="Only the CTC head of a Transducer or attention model.")

@@ -126,7 +126,7 @@ def _model_facts(folder: Path) -> Facts:
         facts, units = read_export_description(folder).model_dump(mode="json"), load_units(folder)
         return {"kind": "export", "units": units.kind.value, "unit_count": len(units), **facts}
     description = read_description(folder)
-    require_full_install(f"{folder} is no export, so it")
+    require_full_install(f"The torch model {folder}")
 
     from kasr_cli.models.folder import load_model
 

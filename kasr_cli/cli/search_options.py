@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from kasr_cli.search.options import (
-    BONUS_A_WEIGHT,
+    BONUS_PER_LM_WEIGHT,
     DEFAULT_BEAM,
     DEFAULT_CTC_WEIGHT,
     DEFAULT_HOTWORD_BOOST,
@@ -21,7 +21,10 @@ from kasr_cli.search.options import (
 
 SearchMethod = Annotated[
     Method | None,
-    Option(help="The decoding method.  [default: greedy; beam with --lm; rescore if it can]"),
+    Option(
+        help="The decoding method.  [default: greedy; beam with --lm or --hotwords; "
+        "rescore for an attention model with CTC]"
+    ),
 ]
 Beam = Annotated[
     int | None,
@@ -46,7 +49,11 @@ LmWeight = Annotated[
 ]
 LengthBonus = Annotated[
     float | None,
-    Option(metavar="B", help=f"Insertion bonus per jamo.  [default: {BONUS_A_WEIGHT} times W]"),
+    Option(
+        metavar="B",
+        help=f"Insertion bonus per jamo; with --graph, a penalty per blank frame.  "
+        f"[default: {BONUS_PER_LM_WEIGHT} times the LM weight; with --graph, 0]",
+    ),
 ]
 Graph = Annotated[
     Path | None,

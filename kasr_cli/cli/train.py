@@ -15,7 +15,7 @@ def train(
     dev: Annotated[
         Path, Option(metavar="CUTS", help="The validation cuts, scored after each epoch.")
     ],
-    lang: Annotated[Path, Option("--lang", metavar="LANG", help="Stage 4's folder.")],
+    lang: Annotated[Path, Option("--lang", metavar="LANG", help="The folder from kasr lexicon.")],
     init: Annotated[
         Path | None, Option(metavar="MODEL", help="Start from this model's weights.")
     ] = None,

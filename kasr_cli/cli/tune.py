@@ -24,7 +24,7 @@ def tune(
     threads: Threads = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Find the --lm-weight and --length-bonus with the lowest CER, and print them as options."""
+    """Stage 6: print the --lm-weight and --length-bonus that give the lowest CER on dev."""
     from kasr_cli.runtime.model_folder import ModelFolder
     from kasr_cli.stages.tune import tune_on_cuts
 

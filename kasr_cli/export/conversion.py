@@ -11,7 +11,7 @@ import onnxruntime
 import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
 
-from kasr_cli.export.graphs import Graph
+from kasr_cli.export.graphs import TracedModule
 from kasr_cli.utils.onnx import SLOWER_FUSIONS
 
 # The first with LayerNormalization, so that the onnxruntime in an older phone app runs it.
@@ -30,7 +30,7 @@ def _quietly() -> Iterator[None]:
             logging.disable(logging.NOTSET)
 
 
-def write_float(graph: Graph, path: Path) -> None:
+def write_float(graph: TracedModule, path: Path) -> None:
     varying = {
         name: {axis: size for axis, size in enumerate(shape) if isinstance(size, str)}
         for name, shape in graph.shapes.items()

@@ -21,7 +21,7 @@ Shape = tuple[int | str, ...]
 
 
 @dataclass
-class Graph:
+class TracedModule:
     module: nn.Module
     inputs: dict[str, Tensor]
     shapes: dict[str, Shape]  # of the inputs, and then of the outputs
@@ -117,25 +117,27 @@ class _Joint(nn.Module):
 
 def _graph(
     module: nn.Module, inputs: dict[str, Shape], outputs: dict[str, Shape], **metadata: object
-) -> Graph:
+) -> TracedModule:
     examples = {}
     for name, shape in inputs.items():
         sizes = [{"batch": _BATCH, "frames": _FRAMES}.get(str(size)) or int(size) for size in shape]
         is_integer = name == "labels" or shape == ("batch",)
         examples[name] = torch.ones(sizes, dtype=torch.int64 if is_integer else torch.float32)
-    return Graph(module.eval(), examples, inputs | outputs, metadata)
+    return TracedModule(module.eval(), examples, inputs | outputs, metadata)
 
 
 def _streaming_graph(
     module: _Streaming, output: dict[str, Shape], unused: list[Shape], **metadata: object
-) -> Graph:
+) -> TracedModule:
     states: dict[str, Shape] = {"state": (1, "batch", module.state_size)}
     states |= {f"unused_{number}": shape for number, shape in enumerate(unused)}
     following = {f"next_{name}": shape for name, shape in states.items()}
     return _graph(module, {"fbank": _FBANK} | states, output | following, **metadata)
 
 
-def graphs_of(model: SpeechModel, kind: ExportKind, units: int, chunk: int) -> dict[str, Graph]:
+def graphs_of(
+    model: SpeechModel, kind: ExportKind, units: int, chunk: int
+) -> dict[str, TracedModule]:
     """By file name. `chunk` is the input frames that sherpa-onnx will give at a time."""
     if kind is ExportKind.STREAMING_TRANSDUCER:
         return _transducer_graphs(model, units, chunk)
@@ -167,7 +169,7 @@ def graphs_of(model: SpeechModel, kind: ExportKind, units: int, chunk: int) -> d
     return {MODEL: graph}
 
 
-def _transducer_graphs(model: SpeechModel, units: int, chunk: int) -> dict[str, Graph]:
+def _transducer_graphs(model: SpeechModel, units: int, chunk: int) -> dict[str, TracedModule]:
     head = model.head
     assert isinstance(head, TransducerHead)
     assert isinstance(head.predictor, StatelessPredictor)

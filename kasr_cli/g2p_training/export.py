@@ -10,7 +10,7 @@ from onnx.numpy_helper import from_array, to_array
 from torch import Tensor, nn
 
 from kasr_cli.export.conversion import write_float
-from kasr_cli.export.graphs import Graph, Shape
+from kasr_cli.export.graphs import Shape, TracedModule
 from kasr_cli.g2p.converter import Network
 from kasr_cli.g2p.description import (
     DECODER,
@@ -64,7 +64,7 @@ def _state_shapes(prefix: str, state: State) -> dict[str, Shape]:
 
 
 @torch.no_grad()
-def _graphs(model: G2pModel) -> dict[str, Graph]:
+def _graphs(model: G2pModel) -> dict[str, TracedModule]:
     letters = torch.ones(2, 7, FEATURES, dtype=torch.long)
     decoder_inputs, positions = torch.ones(2, 3, dtype=torch.long), torch.arange(3)
     _, state = model.decode(decoder_inputs, positions, model.encode(letters))
@@ -78,8 +78,8 @@ def _graphs(model: G2pModel) -> dict[str, Graph]:
     found: dict[str, Shape] = {"probabilities": ("rows", "steps", model.labels)}
     word: dict[str, Shape] = {"letters": ("rows", "letters", FEATURES)}
     return {
-        ENCODER: Graph(_Encoder(model).eval(), {"letters": letters}, word | before),
-        DECODER: Graph(_Decoder(model).eval(), given, steps | before | found | after),
+        ENCODER: TracedModule(_Encoder(model).eval(), {"letters": letters}, word | before),
+        DECODER: TracedModule(_Decoder(model).eval(), given, steps | before | found | after),
     }
 
 
@@ -126,7 +126,7 @@ def export_model(source: Path, out: Path, overwrite: bool | None = None) -> None
         files,
         (),
         overwrite,
-        lambda _: is_export(out),
+        is_ours=lambda _: is_export(out),
         description=files[0],
         recorded=False,
     )

@@ -18,7 +18,7 @@ def load_g2p(folders: Sequence[Path]) -> Converter:
 def _network(folder: Path) -> Network:
     if is_export(folder):
         return exported_network(folder)
-    require_full_install(f"{folder} is no export, so it")
+    require_full_install(f"The torch model {folder}")
 
     from kasr_cli.g2p_training.folder import as_network, load_model
     from kasr_cli.models.device import choose_device

@@ -128,7 +128,7 @@ def _run(
             experiment.record(config, inputs)
             log.info(f"{parameters:,} parameters; {len(examples):,} pronunciations")
             trainer.run()
-        wer, _ = trainer.load_best()
+        wer, _ = trainer.average_checkpoints()
         summary = Summary(
             parameters=parameters,
             epochs=trainer.progress.epochs,
@@ -140,7 +140,7 @@ def _run(
 
 
 def _is_finished(experiment: Experiment, config: G2pConfig) -> bool:
-    if not experiment.model.exists():
+    if not experiment.has_model:
         return False
     trained, limit = read_description(experiment.model).trained, config.training.max_minutes
     return trained.epochs >= config.training.epochs or trained.minutes >= round(limit or 1e9, 2)

@@ -30,11 +30,11 @@ class View(NamedTuple):
     distances: Tensor  # [queries, keys]: indices into the position bias
 
 
-def make_view(valid: Tensor, seen: Tensor, cached: int, chunking: Chunking | None) -> View:
-    """`valid` is [batch, frames]. `seen`, [batch], tells how much of the cache is filled."""
+def make_view(valid: Tensor, offset: Tensor, cached: int, chunking: Chunking | None) -> View:
+    """`valid` is [batch, frames]. `offset`, [batch], tells how much of the cache is filled."""
     queries = torch.arange(valid.shape[1], device=valid.device)[:, None]
     keys = torch.arange(-cached, valid.shape[1], device=valid.device)
-    visible = torch.cat([keys[:cached] >= -seen[:, None], valid], dim=1)[:, None, None]
+    visible = torch.cat([keys[:cached] >= -offset[:, None], valid], dim=1)[:, None, None]
     if chunking:
         start = queries // chunking.size * chunking.size
         visible = visible & (keys >= start - chunking.left) & (keys < start + chunking.size)

@@ -20,7 +20,7 @@ class BlockState(NamedTuple):
 class ConformerState(NamedTuple):
     """All zeros is the start. It carries on only from input that had no padding."""
 
-    seen: Tensor  # [batch]: frames so far
+    offset: Tensor  # [batch]: frames so far
     blocks: list[BlockState]
     lstm: Tensor  # [batch, 2, layers, LSTM width]: outputs and cells
 
@@ -77,16 +77,16 @@ class Block(nn.Module):
         self, x: Tensor, valid: Tensor, view: View, state: BlockState
     ) -> tuple[Tensor, BlockState]:
         cache, history = state
-        share = 1.0
+        ff_scale = 1.0
         if self.first_feed_forward is not None:
-            share = 0.5
-            x = x.add(self.dropout(self.first_feed_forward(x)), alpha=share)
+            ff_scale = 0.5
+            x = x.add(self.dropout(self.first_feed_forward(x)), alpha=ff_scale)
         if self.attention is not None:
             update, cache = self.attention(x, view, cache)
             x = x + self.dropout(update)
         update, history = self.convolution(x, valid, history)
         x = x + self.dropout(update)
-        x = x.add(self.dropout(self.feed_forward(x)), alpha=share)
+        x = x.add(self.dropout(self.feed_forward(x)), alpha=ff_scale)
         return self.norm(x), BlockState(cache, history)
 
 
@@ -126,7 +126,7 @@ class Conformer(nn.Module):
         empty = zeros(batch, config.heads, cached, config.width // config.heads)
         block = BlockState(Cache(empty, empty), zeros(batch, config.history, config.width))
         return ConformerState(
-            seen=zeros(batch, dtype=torch.int64),
+            offset=zeros(batch, dtype=torch.int64),
             blocks=[block] * config.layers,
             lstm=zeros(batch, 2, config.lstm.layers, config.lstm.width),
         )
@@ -138,9 +138,9 @@ class Conformer(nn.Module):
         frames = x.shape[1]
         valid = valid_frames(lengths, frames)
         cached = int(state.blocks[0].attention.keys.shape[2])
-        view = make_view(valid, state.seen, cached, chunking)
+        view = make_view(valid, state.offset, cached, chunking)
         if self.config.positions == "absolute":
-            positions = state.seen[:, None] + torch.arange(frames, device=x.device)
+            positions = state.offset[:, None] + torch.arange(frames, device=x.device)
             x = x + sinusoids(positions, self.config.width).to(x.dtype)
         x = self.dropout(x)
         blocks = []
@@ -152,4 +152,4 @@ class Conformer(nn.Module):
         lstm = state.lstm
         if self.recurrence is not None:
             x, lstm = self.recurrence(x, lstm)
-        return x, ConformerState(state.seen + lengths, blocks, lstm)
+        return x, ConformerState(state.offset + lengths, blocks, lstm)

@@ -19,13 +19,13 @@ class HybridHead(CtcHead):
         self.register_buffer("log_priors", torch.zeros(units))
 
     @torch.no_grad()
-    def set_priors(self, label_lengths: Tensor) -> None:
+    def set_priors(self, frame_counts: Tensor) -> None:
         """From each unit's frames in training. One with none, as the blank, gains nothing."""
         self.log_priors.copy_(
-            torch.where(label_lengths > 0, label_lengths / label_lengths.sum(), 1).log()
+            torch.where(frame_counts > 0, frame_counts / frame_counts.sum(), 1).log()
         )
         # From even odds, a short training leaves rare phones overrated.
-        self.projection.bias.copy_(torch.where(label_lengths > 0, self.log_priors, _NEVER))
+        self.projection.bias.copy_(torch.where(frame_counts > 0, self.log_priors, _NEVER))
 
     def posteriors(self, frames: Tensor) -> Tensor:
         return super().forward(frames)

@@ -6,6 +6,7 @@ from torch import Tensor, nn
 
 from kasr_cli.audio.kinds import FeatureKind
 from kasr_cli.models.attention import Chunking
+from kasr_cli.models.attention_head import AttentionHead
 from kasr_cli.models.config import (
     AttentionConfig,
     ConformerConfig,
@@ -18,7 +19,6 @@ from kasr_cli.models.config import (
 )
 from kasr_cli.models.conformer import Conformer
 from kasr_cli.models.ctc import CtcHead
-from kasr_cli.models.decoder import AttentionHead
 from kasr_cli.models.dnn import Dnn
 from kasr_cli.models.frontend import Frontend, FrontendState
 from kasr_cli.models.hybrid import HybridHead

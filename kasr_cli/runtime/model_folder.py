@@ -15,7 +15,7 @@ from kasr_cli.utils.process import let_idle_threads_sleep
 
 
 class ModelFolder:
-    """It reads only the description at first, so a wrong folder is refused before torch loads."""
+    """A torch model or an ONNX export. Only its description is read until a network is loaded."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -32,7 +32,7 @@ class ModelFolder:
     def load_network(self, threads: int | None = None) -> tuple[Network, Units]:
         """An export runs in onnxruntime, and a model in torch."""
         if not self._export:
-            require_full_install(f"{self.path} is no export, so it")
+            require_full_install(f"The torch model {self.path}")
             let_idle_threads_sleep()
 
             from kasr_cli.runtime.torch_network import load_network

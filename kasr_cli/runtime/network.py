@@ -22,7 +22,7 @@ def batches_by_duration(durations: Sequence[float]) -> Iterator[list[int]]:
 
 
 def pad_for_delay(features: np.ndarray, delay_ms: int) -> np.ndarray:
-    """With the last frame held for a model's delay, so that it names the last sounds too."""
+    """With the last frame held for a model's delay, so that it emits the last labels too."""
     if not delay_ms:
         return features
     return np.concatenate([features, features[-1:].repeat(delay_ms // FRAME_MS, axis=0)])

@@ -19,7 +19,7 @@ from kasr_cli.search.interface import Heads
 from kasr_cli.utils.onnx import open_graph
 
 
-class _Graph:
+class _Session:
     """Binds its inputs by position, as sherpa-onnx does."""
 
     def __init__(self, path: Path, threads: int) -> None:
@@ -37,7 +37,7 @@ class _Graph:
 class OnnxTransducer:
     def __init__(self, folder: Path) -> None:
         # A step is far too small to share between threads.
-        self._predictor, self.joint = _Graph(folder / DECODER, 1), _Graph(folder / JOINER, 1)
+        self._predictor, self.joint = _Session(folder / DECODER, 1), _Session(folder / JOINER, 1)
 
     def project_encoder(self, frames: np.ndarray) -> np.ndarray:
         return frames
@@ -56,7 +56,7 @@ class OnnxTransducer:
 class OnnxEncoderStream:
     """A CTC graph holds its head, so its frames are log-probabilities already."""
 
-    def __init__(self, graph: _Graph) -> None:
+    def __init__(self, graph: _Session) -> None:
         self._graph = graph
         self._state, *self._unused = [
             np.zeros(
@@ -82,11 +82,11 @@ class OnnxNetwork:
                 "it is an offline export. Export a model that streams, and without --offline"
             )
         if self._kind is ExportKind.STREAMING_TRANSDUCER:
-            self._encoder, transducer = _Graph(folder / ENCODER, threads), OnnxTransducer(folder)
+            self._encoder, transducer = _Session(folder / ENCODER, threads), OnnxTransducer(folder)
             self.heads = Heads(transducer=transducer)
             self.unit_count = transducer.joint.output_width
         else:
-            self._encoder = _Graph(folder / MODEL, threads)
+            self._encoder = _Session(folder / MODEL, threads)
             self.heads = Heads(ctc=lambda log_probs: log_probs, topology=description.topology)
             self.unit_count = self._encoder.output_width
 

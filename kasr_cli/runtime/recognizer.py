@@ -22,7 +22,7 @@ from kasr_cli.runtime.network import (
 from kasr_cli.runtime.segmentation import Piece, cut_at_pauses
 from kasr_cli.runtime.transcript import Segment, Transcript, Word, words_of
 from kasr_cli.search.alignment import align
-from kasr_cli.search.factory import Searches
+from kasr_cli.search.factory import SearchFactory
 from kasr_cli.search.interface import Labels, Search, TimedSearch, TokenSpan
 from kasr_cli.search.options import SearchOptions
 from kasr_cli.utils.errors import UserError
@@ -31,7 +31,9 @@ from kasr_cli.utils.errors import UserError
 LAG_FRAMES = round(0.32 / FRAME_SHIFT)
 
 
-class UtteranceDecoder:
+class OnlineUtterance:
+    """One utterance's encoder state and search, fed a chunk at a time."""
+
     def __init__(
         self, encoder: EncoderStream, search: Search, kind: FeatureKind, chunk_frames: int
     ) -> None:
@@ -59,14 +61,16 @@ class Result(NamedTuple):
 
 
 class Recognizer:
+    """Runs a network's encoder and a search: on whole utterances, or chunk by chunk."""
+
     def __init__(
         self, network: Network, units: Units, options: SearchOptions | None = None
     ) -> None:
         self.network, self.units, self.features = network, units, network.features
         self.options = options or SearchOptions()
         self.chunk_frames = 0
-        self.searches = Searches(network.heads, units, self.options)
-        self._start_search = self.searches.starter(*self.options.weights)
+        self.search_factory = SearchFactory(network.heads, units, self.options)
+        self._start_search = self.search_factory.with_weights(*self.options.weights)
 
     def with_search(self, start_search: Callable[[], Search]) -> Self:
         other = copy(self)
@@ -84,15 +88,15 @@ class Recognizer:
         chunked.chunk_frames = chunk_ms // FRAME_MS
         return chunked
 
-    def start_utterance(self) -> UtteranceDecoder:
+    def start_utterance(self) -> OnlineUtterance:
         encoder = self.network.open_stream()
-        return UtteranceDecoder(encoder, self._start_search(), self.features, self.chunk_frames)
+        return OnlineUtterance(encoder, self._start_search(), self.features, self.chunk_frames)
 
     def results(self, search: Search) -> list[Result]:
         """The n-best list of different texts. Labels may differ where their text does not."""
         found: dict[str, Result] = {}
         for labels, score in search.hypotheses():
-            text = self.searches.text(labels)
+            text = self.search_factory.text(labels)
             known = found.get(text, Result(text, -np.inf, labels))
             found[text] = known._replace(score=float(np.logaddexp(known.score, score)))
         return sorted(found.values(), key=lambda result: -result.score)
@@ -106,10 +110,12 @@ class Recognizer:
                 utterance.flush()
                 yield self.results(utterance.search)
         else:
-            for frames in self._encode(batch):
-                search = self._start_search()
-                search.advance(frames)
-                yield self.results(search)
+            yield from (self.results(self._search(frames)) for frames in self._encode(batch))
+
+    def _search(self, frames: np.ndarray) -> Search:
+        search = self._start_search()
+        search.advance(frames)
+        return search
 
     def _encode(self, batch: Sequence[np.ndarray]) -> list[np.ndarray]:
         return self.network.encode([pad_for_delay(one, self.network.delay_ms) for one in batch])
@@ -136,8 +142,8 @@ class Recognizer:
         return Transcript(round(samples / SAMPLE_RATE, 3), segments)
 
     def _segment(self, piece: Piece, with_words: bool) -> Segment:
-        (frames,), search = self._encode([piece.features]), self._start_search()
-        search.advance(frames)
+        (frames,) = self._encode([piece.features])
+        search = self._search(frames)
         text, _, labels = self.results(search)[0]
         start, end = (FRAME_SHIFT * (piece.start + at) for at in (0, len(piece.features)))
         words: list[Word] = []

@@ -11,7 +11,7 @@ import numpy as np
 from kasr_cli.audio.features import FRAME_SHIFT, SpectrumStream, features_of
 from kasr_cli.audio.levels import as_samples
 from kasr_cli.audio.silence import SilenceDetector
-from kasr_cli.runtime.recognizer import LAG_FRAMES, Recognizer, UtteranceDecoder
+from kasr_cli.runtime.recognizer import LAG_FRAMES, OnlineUtterance, Recognizer
 from kasr_cli.search.factory import is_incremental
 from kasr_cli.utils.errors import UserError
 
@@ -33,7 +33,7 @@ class Event(NamedTuple):
 class _OpenUtterance:
     """The utterance in hand. Frames count from the start of the stream."""
 
-    utterance: UtteranceDecoder
+    utterance: OnlineUtterance
     start: int
     changed: int  # when its labels last changed
     labels: tuple[int, ...] = ()

@@ -10,8 +10,8 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from kasr_cli.lang.units import Units
+from kasr_cli.models.attention_head import AttentionHead
 from kasr_cli.models.ctc import CtcHead
-from kasr_cli.models.decoder import AttentionHead
 from kasr_cli.models.device import choose_device, use_threads
 from kasr_cli.models.folder import load_model
 from kasr_cli.models.model import SpeechModel
@@ -60,7 +60,7 @@ class TorchTransducer(_OnDevice):
         return scores.log_softmax(dim=1).numpy(force=True)
 
 
-class TorchDecoder(_OnDevice):
+class TorchAttentionDecoder(_OnDevice):
     @torch.inference_mode()
     def __init__(self, head: AttentionHead, frames: np.ndarray) -> None:
         super().__init__(head)
@@ -108,7 +108,9 @@ class TorchNetwork(_OnDevice):
         self.heads = Heads(
             ctc=TorchCtc(model.ctc) if model.ctc else None,
             transducer=TorchTransducer(head) if isinstance(head, TransducerHead) else None,
-            attention=partial(TorchDecoder, head) if isinstance(head, AttentionHead) else None,
+            attention=partial(TorchAttentionDecoder, head)
+            if isinstance(head, AttentionHead)
+            else None,
             topology=config.topology,
         )
 

@@ -7,7 +7,7 @@ import numpy as np
 from kasr_cli.lang.units import BLANK_ID
 from kasr_cli.search.ctc import CtcBeamSearch
 from kasr_cli.search.fusion import Fusion
-from kasr_cli.search.interface import Ctc, Decoder, Hypothesis, Labels, best_cells
+from kasr_cli.search.interface import AttentionDecoder, Ctc, Hypothesis, Labels, best_cells
 
 # CTC scores this many of the decoder's choices for each place in the beam.
 _CANDIDATES_PER_PLACE = 2
@@ -29,7 +29,7 @@ class WholeUtteranceSearch:
 
 
 def rescore(
-    decoder: Decoder,
+    decoder: AttentionDecoder,
     ctc: Ctc,
     frames: np.ndarray,
     beam: int,
@@ -80,7 +80,7 @@ def _held(entering: np.ndarray, totals: np.ndarray) -> np.ndarray:
 
 
 def beam_search(
-    decoder: Decoder, ctc: Ctc | None, frames: np.ndarray, beam: int, ctc_weight: float
+    decoder: AttentionDecoder, ctc: Ctc | None, frames: np.ndarray, beam: int, ctc_weight: float
 ) -> list[Hypothesis]:
     """Label by label. CTC's share of the score keeps the decoder from looping or skipping."""
     scorer = CtcPrefixScorer(ctc(frames)) if ctc and ctc_weight else None

@@ -12,7 +12,7 @@ from kasr_cli.lang.units import BLANK_ID
 from kasr_cli.search.fusion import Fusion
 from kasr_cli.search.interface import Ctc, Hypothesis
 
-# A unit that is this much less likely than a frame's best, in log-probability, starts nothing.
+# A unit that is this much less likely than a frame's best, in log-probability, is pruned.
 _PRUNE_THRESHOLD = 10
 _MAX_EXPONENT = 300  # well inside a float
 
@@ -51,7 +51,7 @@ class CtcBeamSearch:
         self._ctc, self._beam, self._fusion = ctc, beam, fusion or Fusion()
         # Prefixes are numbered as they are met, so that a step's work does not grow with the text.
         self._prefixes = [_Prefix(-1, BLANK_ID, 1, self._fusion.start)]
-        self._numbers: dict[tuple[int, int], int] = {}
+        self._prefix_ids: dict[tuple[int, int], int] = {}
         # Each prefix's paths that end in a blank, and those that end in its last label. They are
         # plain probabilities, which are quicker to add, divided by e to the power of the scale.
         self._paths: dict[int, tuple[float, float]] = {0: (1, 0)}
@@ -89,7 +89,7 @@ class CtcBeamSearch:
             for unit, prob in starts.items():
                 if both * prob * max_gain <= floor:
                     break
-                longer = self._numbers.get((number, unit)) or self._extend(number, unit)
+                longer = self._prefix_ids.get((number, unit)) or self._extend(number, unit)
                 score = (p_blank if unit == last else both) * prob * prefixes[longer].factor
                 if score > floor and longer not in paths:
                     add = heapq.heapreplace if len(ranked) == self._beam else heapq.heappush
@@ -102,7 +102,7 @@ class CtcBeamSearch:
 
     def _extend(self, parent: int, unit: int) -> int:
         gain, state = self._fusion.step(self._prefixes[parent].state, unit)
-        self._numbers[parent, unit] = number = len(self._prefixes)
+        self._prefix_ids[parent, unit] = number = len(self._prefixes)
         self._prefixes.append(_Prefix(parent, unit, math.exp(min(gain, _MAX_EXPONENT)), state))
         return number
 

@@ -37,10 +37,8 @@ def is_incremental(heads: Heads, options: SearchOptions) -> bool:
     return not heads.attention or method_of(heads, options) in _CTC_METHODS
 
 
-def choose_search(
-    heads: Heads, options: SearchOptions, fusion: Fusion | None = None
-) -> Callable[[], Search]:
-    """What starts an utterance's search. An option that it would not use is refused."""
+def check_options(heads: Heads, options: SearchOptions) -> None:
+    """Refuse an option that this model's search would not use."""
     method = method_of(heads, options)
     ctc, transducer, attention, _ = heads
     if method is Method.RESCORE and not attention:
@@ -62,6 +60,8 @@ def choose_search(
             f"The {method} search keeps only one hypothesis. With {option}, add --method {other}."
         )
     if options.is_fused and (greedy or (attention and method is not Method.RESCORE)):
+        if attention and not ctc:
+            raise UserError("An attention model needs a CTC head too for --lm or --hotwords.")
         other = "rescore or ctc-beam" if attention else method.replace("greedy", "beam")
         raise UserError(f"This model's {method} search takes no --lm or --hotwords. Use {other}.")
     beam = options.beam or DEFAULT_BEAM
@@ -72,6 +72,14 @@ def choose_search(
     if options.ctc_weight is not None and (greedy or not attention):
         raise UserError("--ctc-weight is for an attention model's beam and rescore searches.")
 
+
+def choose_search(
+    heads: Heads, options: SearchOptions, fusion: Fusion | None = None
+) -> Callable[[], Search]:
+    """A function that makes a new search, for each utterance."""
+    method, beam = method_of(heads, options), options.beam or DEFAULT_BEAM
+    ctc, transducer, attention, _ = Heads(heads.ctc) if method in _CTC_METHODS else heads
+    greedy = method in (Method.GREEDY, Method.CTC_GREEDY)
     symbols = options.max_symbols or 1
     weight = DEFAULT_CTC_WEIGHT if options.ctc_weight is None else options.ctc_weight
     if attention and ctc and method is Method.RESCORE:
@@ -91,7 +99,9 @@ def choose_search(
     return lambda: CtcGreedySearch(ctc) if greedy else CtcBeamSearch(ctc, beam, fusion)
 
 
-class Searches:
+class SearchFactory:
+    """Holds the LM, hotwords or graph, which the searches of all utterances share."""
+
     def __init__(self, heads: Heads, units: Units, options: SearchOptions) -> None:
         self._heads, self._units, self._options = heads, units, options
         self._graph = None
@@ -104,19 +114,19 @@ class Searches:
             if units.kind is not UnitKind.PHONE or not heads.ctc:
                 raise UserError("--graph is for a model of phones with a CTC head. Use --lm.")
 
-            from kasr_cli.search.graph import Graph
+            from kasr_cli.search.graph import DecodingGraph
 
-            self._graph = Graph(options.graph, options.backend, heads.topology)
+            self._graph = DecodingGraph(options.graph, options.backend, heads.topology)
             self.text = self._graph.text
         else:
-            choose_search(heads, options)  # A wrong option is refused before a large file loads.
+            check_options(heads, options)  # before a large file loads
         self._lm = load_lm(options.lm, units) if options.lm else None
         phrases = options.hotwords
         phrases = read_hotwords(phrases) if isinstance(phrases, Path) else phrases
         self._hotwords = Hotwords(phrases, units) if phrases else None
 
-    def starter(self, lm_weight: float, length_bonus: float) -> Callable[[], Search]:
-        """What starts an utterance's search."""
+    def with_weights(self, lm_weight: float, length_bonus: float) -> Callable[[], Search]:
+        """A function that makes a new search with these weights, for each utterance."""
         if self._graph and self._heads.ctc:
             return partial(self._graph.start, self._heads.ctc, lm_weight, length_bonus)
         scorers: list[tuple[float, Scorer]] = [(lm_weight, self._lm)] if self._lm else []

@@ -40,7 +40,7 @@ class _KaldiSearch:
         return [Hypothesis(tuple(entries), -self._weight * (cost.value1 + cost.value2))]
 
 
-class Graph:
+class DecodingGraph:
     def __init__(
         self, folder: Path, backend: Backend | None, topology: Topology = Topology.CTC
     ) -> None:

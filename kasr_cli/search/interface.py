@@ -64,7 +64,7 @@ class Transducer(Protocol):
         ...
 
 
-class Decoder(Protocol):
+class AttentionDecoder(Protocol):
     """An attention decoder on one utterance's encoder output. The blank is its sos and eos."""
 
     def step(self, parents: np.ndarray, labels: np.ndarray) -> np.ndarray:
@@ -79,7 +79,7 @@ class Decoder(Protocol):
 class Heads(NamedTuple):
     ctc: Ctc | None = None
     transducer: Transducer | None = None
-    attention: Callable[[np.ndarray], Decoder] | None = None
+    attention: Callable[[np.ndarray], AttentionDecoder] | None = None
     topology: Topology = Topology.CTC
     """Of `ctc`. A hybrid head stands in its place."""
 

@@ -21,7 +21,7 @@ class Backend(StrEnum):
 
 
 DEFAULT_BEAM, DEFAULT_CTC_WEIGHT = 8, 0.5
-DEFAULT_LM_WEIGHT, BONUS_A_WEIGHT, DEFAULT_HOTWORD_BOOST = 0.5, 2.5, 1.0
+DEFAULT_LM_WEIGHT, BONUS_PER_LM_WEIGHT, DEFAULT_HOTWORD_BOOST = 0.5, 2.5, 1.0
 RANGES = {
     "beam": (1, 256),
     "max_symbols": (1, 16),
@@ -57,7 +57,7 @@ class SearchOptions:
     def weights(self) -> tuple[float, float]:
         """The language model's weight, and the length bonus."""
         weight = _given(self.lm_weight, DEFAULT_LM_WEIGHT)
-        return weight, _given(self.length_bonus, 0 if self.graph else BONUS_A_WEIGHT * weight)
+        return weight, _given(self.length_bonus, 0 if self.graph else BONUS_PER_LM_WEIGHT * weight)
 
     @property
     def boost(self) -> float:

@@ -81,7 +81,7 @@ def align_cuts(
     others = []
     if ctm:
         check_output_file(ctm)
-        others.append(Outputs("align --ctm", [ctm], inputs(), overwrite, is_earlier_ctm))
+        others.append(Outputs("align --ctm", [ctm], inputs(), overwrite, is_ours=is_earlier_ctm))
     if textgrids:  # Even kasr's own stay, since they may have been corrected in Praat.
         others.append(Outputs("align", [textgrids.resolve()], recorded=False))
     stamped = chain(map(content_hash, sources), feature_sources(rows, model.features))

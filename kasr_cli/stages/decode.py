@@ -49,7 +49,7 @@ def decode_cuts(
     hashes = map(content_hash, model.files + options.files)
     stamp = Stamp(outputs, [options, chunk_ms, *hashes, *feature_sources(rows, model.features)])
     with stamp.making() as draft:
-        if not draft:
+        if not draft:  # It is up to date.
             return rows
         results = _recognize(model.load_recognizer(options, threads, chunk_ms), rows)
         if options.nbest:

@@ -87,9 +87,7 @@ def download(name: str, folder: Path, url: str | None = None) -> None:
     marker = target / _MARKER
     hint = "If it is the corpus, go on to stage 1. If not, choose another folder."
     with claim(
-        Outputs(
-            "download", [target], recognize=lambda _: marker.is_file(), recorded=False, hint=hint
-        )
+        Outputs("download", [target], is_ours=lambda _: marker.is_file(), recorded=False, hint=hint)
     ):
         if holds_text(marker, source):
             log.info("%s is up to date.", target)

@@ -30,12 +30,12 @@ def make_export(
     kind, chunk_ms = plan_export(description, ctc=ctc, offline=offline, chunk_ms=chunk_ms)
     files, sources = [out / name for name in EXPORT_FILES], [model / name for name in MODEL_FILES]
     outputs = Outputs(
-        "export", files, sources, overwrite, lambda _: is_export(out), description=files[0]
+        "export", files, sources, overwrite, is_ours=lambda _: is_export(out), description=files[0]
     )
     with Stamp(
         outputs, [kind.value, int8, chunk_ms, *map(content_hash, sources)]
     ).making() as draft:
-        if not draft:
+        if not draft:  # It is up to date.
             return
 
         from kasr_cli.export.export import export_model

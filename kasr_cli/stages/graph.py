@@ -100,10 +100,10 @@ def make_graph(
     record = made_from("graph", files[0], [lang / TOKENS, lm])
     inputs = [*sources, lang / ENTRIES]
     outputs = Outputs(
-        "graph", files, inputs, overwrite, lambda _: files[0].exists(), description=files[0]
+        "graph", files, inputs, overwrite, is_ours=lambda _: files[0].exists(), description=files[0]
     )
     with Stamp(outputs, [topology.value, *map(content_hash, sources)]).making(record) as draft:
-        if not draft:
+        if not draft:  # It is up to date.
             return
         summary = _build(lang, lm, draft, topology)
     log.info(f"{out}: {summary}, {(out / GRAPH).stat().st_size / 1e6:.0f} MB")

@@ -52,13 +52,13 @@ def make_lang(
         files,
         [cuts, lexicon],
         overwrite,
-        is_lang_file,
-        [folder / LEXICON],
-        folder / DESCRIPTION,
+        is_ours=is_lang_file,
+        optional=[folder / LEXICON],
+        description=folder / DESCRIPTION,
     )
     stamp = Stamp(outputs, [kind.value, kind is UnitKind.BPE and bpe_size, own, *students, *texts])
     with stamp.making(made_from("lexicon", outputs.main, [cuts])) as draft:
-        if not draft:
+        if not draft:  # It is up to date.
             return
         units = learn_units(kind, texts, bpe_size)
         words, unpronounced = _write_words(texts, own, draft)

@@ -63,7 +63,7 @@ def make_lm(
     pieces = own.symbols if own and kind is TokenKind.BPE else None
     inputs = [*texts, *held_out, *(lang / name for name in UNIT_FILES if lang)]
     outputs = Outputs("lm", [out], inputs, overwrite)
-    stamp = Stamp(outputs, [kind.value, pieces, order, max_ngrams, *sentences], b"\\data\\")
+    stamp = Stamp(outputs, [kind.value, pieces, order, max_ngrams, *sentences], magic=b"\\data\\")
     with stamp.making(record) as draft:
         if draft:
             log.info("%s: %s", out, write_lm(sentences, split, order, max_ngrams, draft / out.name))

@@ -137,7 +137,7 @@ def _stamp(
 
     files = [manifest_in(out, split), out / f"skipped_{split}.txt"]
     read = chain([source], _audio_files(items))
-    return Stamp(Outputs("prepare", files, read, overwrite, is_stage_1s), inputs())
+    return Stamp(Outputs("prepare", files, read, overwrite, is_ours=is_stage_1s), inputs())
 
 
 def _validate(

@@ -56,7 +56,12 @@ def score_files(
     # People add notes to a spreadsheet, so only its record can tell that it is unchanged.
     outputs = {
         kind: Outputs(
-            "score", [path], inputs, overwrite, partial(is_report, kind), recorded=kind == "csv"
+            "score",
+            [path],
+            inputs,
+            overwrite,
+            is_ours=partial(is_report, kind),
+            recorded=kind == "csv",
         )
         for kind, path in reports.items()
         if path

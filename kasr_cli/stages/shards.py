@@ -44,7 +44,7 @@ def manifest_outputs(
         [out],
         inputs=chain(inputs, files_of_cuts(rows)),
         overwrite=overwrite,
-        recognize=lambda _: stores_of(out).is_dir(),
+        is_ours=lambda _: stores_of(out).is_dir(),
         optional=[skipped_file(out)],
     )
 
@@ -76,7 +76,7 @@ def make_in_shards(
     """False if the manifest was up to date."""
     out = stamp.outputs.main
     with stamp.making(record) as draft:
-        if not draft:
+        if not draft:  # It is up to date.
             return False
         import_module("lhotse")  # Once, before the workers fork.
         stamp.parts.mkdir(parents=True, exist_ok=True)

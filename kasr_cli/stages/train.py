@@ -60,8 +60,11 @@ def train(
             training = _Training(config, experiment, manifests, dev_manifest, lang, init, dist)
             has_steps = False
             if dist.is_main:
-                held.enter_context(experiment.claim(config, training.inputs, training.is_finished))
+                held.enter_context(
+                    experiment.claim(config, training.inputs, training.has_all_epochs)
+                )
                 has_steps = not experiment.is_final and training.set_up()
+        # The main rank sends its config's hash for the others to check, or nothing if it is done.
         identity = digest([config, training.inputs]).encode()
         if main_identity := dist.broadcast(identity if has_steps else b""):
             with dist.synchronized_errors():
@@ -71,7 +74,7 @@ def train(
                     training.set_up()
             training.trainer.run()
         if dist.is_main:
-            training.finish()
+            training.save_final_model()
 
 
 def _with_recorded_limit(
@@ -88,6 +91,8 @@ def _with_recorded_limit(
 
 
 class _Training:
+    """One run of stage 5. It reads its inputs at once, and makes its model in `set_up`."""
+
     def __init__(
         self,
         config: Config,
@@ -107,8 +112,8 @@ class _Training:
         self._augmenter = Augmenter(config.augment.audio, config.training.seed)
         noises = self._augmenter.files
         self.inputs = {
-            "--train": _content_hash(example.row for example in self._examples),
-            "--dev": _content_hash(self._dev.rows),
+            "--train": _cuts_digest(example.row for example in self._examples),
+            "--dev": _cuts_digest(self._dev.rows),
             "--lang": digest([units.kind.value, *units.symbols]),
             "augment.audio": digest((file.name, file.stat().st_size) for file in noises),
         }
@@ -121,7 +126,7 @@ class _Training:
             read_description(init)
             self.inputs["--init"] = str(content_hash(init / WEIGHTS))
 
-    def is_finished(self) -> bool:
+    def has_all_epochs(self) -> bool:
         return (
             read_description(self._experiment.model).trained.epochs >= self._config.training.epochs
         )
@@ -192,14 +197,15 @@ class _Training:
                 "write those. Make it from all the training manifests."
             )
 
-    def finish(self) -> None:
+    def save_final_model(self) -> None:
         """Write the model folder, unless it is of this very step."""
         experiment = self._experiment
         remove(experiment.frozen)
-        if experiment.is_final or _steps_of(experiment.model) == self.trainer.progress.step:
+        # Without a checkpoint the model is final, and no trainer was made.
+        if experiment.is_final or _steps_of(experiment) == self.trainer.progress.step:
             log.info("%s is up to date.", experiment.model)
             return
-        (error, averaged), state = self.trainer.load_best(), self.trainer.progress
+        (error, averaged), state = self.trainer.average_checkpoints(), self.trainer.progress
         metric = self._dev.metric
         final, *by_epoch = (round(metric.of(one), 2) for one in (error, *state.dev_errors))
         summary = TrainingSummary(
@@ -214,10 +220,10 @@ class _Training:
         save_model(self._model, self._units, summary, experiment.model)
 
 
-def _content_hash(rows: Iterable[CutRecord]) -> str:
+def _cuts_digest(rows: Iterable[CutRecord]) -> str:
     """Without paths, so that a moved work folder resumes. Storage keys tell features apart."""
     return digest((row.id, row.duration, row.text, row.storage_key) for row in rows)
 
 
-def _steps_of(model_folder: Path) -> int | None:
-    return read_description(model_folder).trained.steps if model_folder.exists() else None
+def _steps_of(experiment: Experiment) -> int | None:
+    return read_description(experiment.model).trained.steps if experiment.has_model else None

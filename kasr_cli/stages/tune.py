@@ -20,7 +20,7 @@ from kasr_cli.utils.files import content_hash, read_text, write_text
 from kasr_cli.utils.outputs import Outputs
 from kasr_cli.utils.stamps import Stamp
 
-# A heavier model shortens the text, so the best bonus rises with the weight: hence the diagonal.
+# A higher LM weight shortens the text, so the best bonus rises with it: hence the diagonal.
 _MOVES = [(0.1, 0.25), (-0.1, -0.25), (0.1, 0), (-0.1, 0), (0, 0.25), (0, -0.25)]
 
 
@@ -38,7 +38,7 @@ def tune_on_cuts(
     refs, hashes = references(rows, cuts), map(content_hash, model.files + options.files)
     outputs = Outputs("tune", [out], decoding_inputs(model, cuts, rows, options), overwrite)
     inputs = [options.method, options.beam, chunk_ms, *hashes, *refs]
-    stamp = Stamp(outputs, [*inputs, *feature_sources(rows, model.features)], b"--lm-weight")
+    stamp = Stamp(outputs, [*inputs, *feature_sources(rows, model.features)], magic=b"--lm-weight")
     with stamp.making() as draft:
         if draft:
             recognizer = model.load_recognizer(options, threads, chunk_ms)
@@ -92,7 +92,7 @@ def tune(recognizer: Recognizer, refs: Sequence[str], load: Callable[[int], np.n
         next(recording.recognize([load(at)]))
 
     def cer(weight: float, bonus: float) -> float:
-        start, count = recognizer.searches.starter(weight, bonus), ErrorCount()
+        start, count = recognizer.search_factory.with_weights(weight, bonus), ErrorCount()
         for reference, recorder in zip(refs, recorders, strict=True):
             search = start()
             for frames in recorder.pieces:

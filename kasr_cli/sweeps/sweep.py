@@ -68,7 +68,7 @@ def _outputs(sweep: Sweep, out: Path) -> Outputs:
     return Outputs(
         "sweep",
         [out / name for name in names],
-        recognize=lambda _: holds_text(out / _MARKER, sweep.name),
+        is_ours=lambda _: holds_text(out / _MARKER, sweep.name),
         recorded=False,
         hint="Give each sweep its own OUT, and all the same --runs DIR.",
     )

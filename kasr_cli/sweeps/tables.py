@@ -47,7 +47,7 @@ def markdown(
 ) -> str:
     parts = [f"# {_as_text(sweep.name)}\n", *(f"> {_as_text(note)}\n" for note in notes)]
     header = ["Variation", "Parameters", "Seeds", "CER", "SD over seeds"]
-    header += [f"Less {results[0].variation.name}", "WER", "Paper"]
+    header += [f"Δ from {results[0].variation.name}", "WER", "Paper"]
     for test in results[0].outcomes[0].tallies:
         parts += [f"## {_as_text(test)}\n", _table(header, list(_test_rows(results, test)))]
     has_seeds = any(len(one.outcomes) > 1 for one in results)

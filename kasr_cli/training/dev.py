@@ -4,6 +4,7 @@ from pathlib import Path
 
 import torch
 
+from kasr_cli.audio.features import FRAME_SHIFT
 from kasr_cli.audio.kinds import FeatureKind
 from kasr_cli.lang.kinds import UnitKind
 from kasr_cli.lang.units import Units
@@ -26,9 +27,8 @@ class DevSet:
     def __init__(self, manifest: Path, units: Units, kind: FeatureKind) -> None:
         self.rows = read_manifest(manifest, MADE_BY_FEATURES)
         self._references = references(self.rows, manifest)
-        if (
-            units.kind is UnitKind.PHONE
-        ):  # Without a graph, the model writes words as they are pronounced.
+        # Without a graph, a phone model writes words as they are pronounced.
+        if units.kind is UnitKind.PHONE:
             self._references = [units.decode(units.encode(text)) for text in self._references]
         self._units = units
         # Loaded now, so that a broken file shows before the first epoch and not after it.
@@ -37,8 +37,8 @@ class DevSet:
     def error(self, model: SpeechModel) -> float:
         recognizer = Recognizer(TorchNetwork(model), self._units)
         durations = [row.duration for row in self.rows]
-        inputs = recognizer.recognize_all(durations, self._features.__getitem__)
-        counts = (character_errors(self._references[at], best.text) for at, (best, *_) in inputs)
+        results = recognizer.recognize_all(durations, self._features.__getitem__)
+        counts = (character_errors(self._references[at], best.text) for at, (best, *_) in results)
         return sum(counts, ErrorCount()).rate
 
 
@@ -60,7 +60,7 @@ class AlignedDevSet:
         """Of the likeliest phone of each frame. The frames that the delay adds do not count."""
         network, head, count = TorchNetwork(model), model.head, ErrorCount()
         assert isinstance(head, HybridHead)
-        durations = [len(features) / 100 for features, _ in self._aligned]
+        durations = [len(features) * FRAME_SHIFT for features, _ in self._aligned]
         for batch in batches_by_duration(durations):
             inputs = [pad_for_delay(self._aligned[at][0], network.delay_ms) for at in batch]
             for at, frames in zip(batch, network.encode(inputs), strict=True):

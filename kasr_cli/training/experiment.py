@@ -45,13 +45,17 @@ class Experiment:
         )
 
     @property
+    def has_model(self) -> bool:
+        return any(self.model.glob("*"))
+
+    @property
     def has_results(self) -> bool:
-        return self.checkpoints.last.exists() or self.model.exists()
+        return self.checkpoints.last.exists() or self.has_model
 
     @property
     def is_final(self) -> bool:
         """A finished model outlives its checkpoints, which users delete to save space."""
-        return self.model.exists() and not self.checkpoints.last.exists()
+        return self.has_model and not self.checkpoints.last.exists()
 
     @contextmanager
     def claim(
@@ -63,7 +67,7 @@ class Experiment:
         """
         paths = [self.model, self.checkpoints.folder, *self._records]
         outputs = Outputs(
-            "train", paths, recognize=lambda _: bool(self._read_inputs()), recorded=False
+            "train", paths, is_ours=lambda _: bool(self._read_inputs()), recorded=False
         )
         with lock(
             self.model, f"Another training is running in {self.folder}.", self.folder / ".lock"
@@ -76,7 +80,7 @@ class Experiment:
             finally:
                 # A log tells why it failed, and a cache took long. Without them nothing is of use.
                 if not (self.has_results or self.log.exists() or self.frozen.exists()):
-                    for path in paths:
+                    for path in paths[1:]:
                         remove(path)
 
     def _read_inputs(self) -> dict[str, Any]:
@@ -111,7 +115,7 @@ class Experiment:
     def _check_is_the_same(
         self, config: Settings, inputs: dict[str, str], is_finished: Callable[[], bool]
     ) -> None:
-        check_format(self._inputs, self._read_inputs()["format"], FORMAT)
+        check_format(self._inputs, self._read_inputs().get("format"), FORMAT)
         if not self._config.exists():
             raise UserError(f"{self._config} is missing. Restore it, or give another folder.")
         free = _FREE_KEYS

@@ -79,7 +79,7 @@ def learning_rate(config: LoopConfig, step: int, total_steps: int) -> float:
 
 
 def make_optimizers(
-    model: nn.Module, config: LoopConfig, dtype: torch.dtype, pretrained_share: float = 1
+    model: nn.Module, config: LoopConfig, dtype: torch.dtype, pretrained_lr_scale: float = 1
 ) -> list[torch.optim.Optimizer]:
     """Optimisers that share the parameters out between them. Only weight matrices decay.
 
@@ -105,6 +105,6 @@ def make_optimizers(
     adam = torch.optim.Adam if config.optimizer == "adam" else torch.optim.AdamW
     groups: list[dict[str, Any]] = [{"params": decaying}, {"params": others, "weight_decay": 0}]
     if pretrained:
-        groups.append({"params": pretrained, "weight_decay": 0, "share": pretrained_share})
+        groups.append({"params": pretrained, "weight_decay": 0, "share": pretrained_lr_scale})
     optimizer = adam(groups, betas=_BETAS, weight_decay=config.weight_decay, fused=True)
     return [optimizer, Muon(hidden, config.weight_decay, dtype)] if hidden else [optimizer]

@@ -67,6 +67,8 @@ def load_steps(
 
 
 class AsrTask:
+    """The batches, loss and dev metric of a speech model."""
+
     def __init__(
         self,
         model: SpeechModel,

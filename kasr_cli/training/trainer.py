@@ -47,7 +47,7 @@ class Task(Protocol[Batch]):
         """Each example of a step's batch, by itself."""
 
     def loss(self, batch: Batch, step: int) -> Tensor:
-        """The parts' losses add up to the whole batch's, for each label."""
+        """Normalised by the whole step's label count, so that micro-batches add up."""
 
     def dev_error(self) -> float: ...
 
@@ -62,13 +62,13 @@ class Trainer(Generic[Batch]):
         task: Task[Batch],
         experiment: Experiment,
         dist: DistributedContext,
-        pretrained_share: float = 1,
+        pretrained_lr_scale: float = 1,
     ) -> None:
         self._model, self._settings, self._task, self._dist = model, settings, task, dist
         self._experiment, self._checkpoints = experiment, experiment.checkpoints
         self._trainable = [one for one in model.parameters() if one.requires_grad]
         self._dtype = choose_dtype(settings.precision, dist.device)
-        self._optimizers = make_optimizers(model, settings, self._dtype, pretrained_share)
+        self._optimizers = make_optimizers(model, settings, self._dtype, pretrained_lr_scale)
         self._total_steps = settings.epochs * task.begin_epoch(1)
         self._bad_steps = 0
         self.progress = Progress()
@@ -123,10 +123,10 @@ class Trainer(Generic[Batch]):
             progress(f"Epoch {number}/{settings.epochs}", steps, state.batch) as advance,
             closing(self._task.batches(state.batch)) as batches,
         ):
-            for parts in batches:
+            for micro_batches in batches:
                 state.step += 1
                 rate = learning_rate(settings, state.step, self._total_steps)
-                if (loss := self._step(parts, rate)) is None:
+                if (loss := self._step(micro_batches, rate)) is None:
                     self._skip(logger)
                 elif logger:
                     logger.log_step(state.step, loss, rate)
@@ -158,17 +158,17 @@ class Trainer(Generic[Batch]):
         self._checkpoints.keep_best(state, self._settings.average)
         logger.log_epoch(state, self._settings.epochs)
 
-    def _backward(self, parts: Sequence[Batch]) -> Tensor:
+    def _backward(self, micro_batches: Sequence[Batch]) -> Tensor:
         """Fresh gradients for these parts, and their loss."""
         dist, step = self._dist, self.progress.step
         self._model.zero_grad()
         total = torch.zeros((), device=dist.device)
-        for turn, part in enumerate(parts):
+        for turn, micro_batch in enumerate(micro_batches):
             # Dropout follows from the step, so a checkpoint needs no generator state.
             place = turn * dist.size + dist.rank
             torch.manual_seed(seed_of(self._settings.seed, step) ^ place)
             with autocast(self._dtype, dist.device):
-                loss = self._task.loss(part, step)
+                loss = self._task.loss(micro_batch, step)
             torch.autograd.backward(loss)
             total += loss.detach()
         return total
@@ -177,9 +177,9 @@ class Trainer(Generic[Batch]):
         norm = nn.utils.clip_grad_norm_(self._trainable, self._settings.clip_norm, foreach=True)
         return bool(torch.isfinite(loss + norm))
 
-    def _step(self, parts: Sequence[Batch], rate: float) -> float | None:
+    def _step(self, micro_batches: Sequence[Batch], rate: float) -> float | None:
         """One update, and its loss; None if it had to be skipped."""
-        loss = self._dist.all_reduce_gradients(self._trainable, self._backward(parts))
+        loss = self._dist.all_reduce_gradients(self._trainable, self._backward(micro_batches))
         if not self._clip_if_finite(loss):
             return None
         self._bad_steps = 0
@@ -212,7 +212,7 @@ class Trainer(Generic[Batch]):
             self._checkpoints.save(self._model, self._optimizers, self.progress)
         self._saved = monotonic()
 
-    def load_best(self) -> tuple[float, int]:
+    def average_checkpoints(self) -> tuple[float, int]:
         """Give the model the average of the best epochs, or the best one if dev prefers it.
 
         Returns its dev error, and the number of checkpoints in it.

@@ -1,4 +1,15 @@
-"""The one guard of a command's outputs: it locks them, and replaces only what kasr wrote."""
+"""The guard of a command's outputs: it locks them, and replaces only what kasr wrote.
+
+Three questions are asked of an output, each in its own file:
+
+- May it be replaced? `Outputs` answers, here, from the `Record` in `.NAME.kasr`.
+- Is it up to date, so that its stage can be skipped? `stamps.Stamp` answers, from `.NAME.stamp`.
+- Is it stale, so that a later stage must stop? `stages.staleness` answers, from the same record.
+
+A stage that can be skipped enters through `Stamp.making`, and other commands through `claim`.
+Stage 1 and training call `lock` and `Outputs.check` themselves: the one writes all its splits or
+none, and the other refuses to wait.
+"""
 
 import filecmp
 import json
@@ -102,7 +113,7 @@ class Outputs:
     """Never replaced, whatever the options."""
     overwrite: bool | None = None
     """The command's --overwrite, if it has one."""
-    recognize: Callable[[Path], bool] = lambda _: False
+    is_ours: Callable[[Path], bool] = lambda _: False
     """Tells kasr's own file by its content, where there is no record."""
     optional: Sequence[Path] = ()
     """Checked only if they turn out to be written, and to differ."""
@@ -121,7 +132,7 @@ class Outputs:
 
     def _is_own(self, path: Path) -> bool:
         if (record := read_record(self.main) if self.recorded else None) is None:
-            return self.recognize(path)
+            return self.is_ours(path)
         commands = {record.command, self.command}
         is_alike = len(commands) == 1 or commands <= _CUT_COMMANDS
         return is_alike and content_hash(path) in record.files.get(path.name, ())

@@ -38,7 +38,7 @@ def copy_recipe(name: str, folder: Path) -> None:
     def is_unchanged(target: Path) -> bool:
         return target.is_file() and target.read_bytes() == files[target].read_bytes()
 
-    with claim(Outputs("recipe", list(files), recognize=is_unchanged, recorded=False)):
+    with claim(Outputs("recipe", list(files), is_ours=is_unchanged, recorded=False)):
         for target, original in files.items():
             if not target.exists():
                 with atomic_file(target) as draft:

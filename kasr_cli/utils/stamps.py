@@ -67,11 +67,11 @@ class Stamp:
     old store finds nothing there, rather than another run's data.
     """
 
-    def __init__(self, outputs: Outputs, inputs: Iterable[object], begins: bytes = b"") -> None:
-        """`begins` tells the main output from another stage's, where only a stamp vouches."""
+    def __init__(self, outputs: Outputs, inputs: Iterable[object], magic: bytes = b"") -> None:
+        """`magic` is the main output's first bytes, for one that 0.1.0 wrote without a record."""
         check_output_file(output := outputs.main)
-        self.outputs = replace(outputs, recognize=self._recognize)
-        self._recognize_unstamped, self._begins = outputs.recognize, begins
+        self.outputs = replace(outputs, is_ours=self._is_ours)
+        self._is_ours_unstamped, self._magic = outputs.is_ours, magic
         self._file = hidden_beside(output, "stamp")
         stores = stores_of(output)
         self._inputs = digest([__version__, str(stores), digest(inputs)])
@@ -86,18 +86,18 @@ class Stamp:
         outputs = [_hash_of(path) for path in self._stamped]
         return json.dumps({"format": FORMAT, "inputs": self._inputs, "outputs": outputs}) + "\n"
 
-    def _recognize(self, path: Path) -> bool:
+    def _is_ours(self, path: Path) -> bool:
         """Release 0.1.0 kept no record, and its stamps have the files' hashes."""
         try:
             hashes = dict(
                 zip(self._stamped, json.loads(self._file.read_bytes())["outputs"], strict=True)
             )
         except FileNotFoundError:
-            return self._recognize_unstamped(path)
+            return self._is_ours_unstamped(path)
         except (ValueError, LookupError, TypeError):
             return False
         return path not in hashes or (
-            hashes[path] == content_hash(path) and begins_with(path, self._begins)
+            hashes[path] == content_hash(path) and begins_with(path, self._magic)
         )
 
     def is_current(self) -> bool:
@@ -117,7 +117,7 @@ class Stamp:
                 outputs.replace_with(folder, record)
 
     def keep(self, record: Record | None) -> None:
-        """The outputs stay. The record may change, as when a source did in what does not count."""
+        """Leave the outputs as they are, and only bring their record up to date."""
         log.info("%s is up to date.", self.outputs.main)
         self.outputs.record(record or Record(self.outputs.command))
         self._remove_other_stores()

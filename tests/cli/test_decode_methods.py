@@ -5,6 +5,8 @@ import pytest
 from kasr_cli.utils.tables import read_table
 from tests.helpers import SMOKE, hiss, write_audio
 
+pytestmark = pytest.mark.slow
+
 SEARCHES = [
     ("model", "--method beam"),
     ("model", "--method ctc-beam --beam 2"),

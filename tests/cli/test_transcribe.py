@@ -30,6 +30,7 @@ def export(transducer, exported):
         ("attention", "beam"),
     ],
 )
+@pytest.mark.slow
 def test_a_long_recordings_words_lie_where_they_are_said(kasr, request, tmp_path, name, method):
     parts = [np.pad(speech(number), (25 * RATE, 0)) for number in range(6)]
     path = write_audio(tmp_path / "long.flac", np.concatenate(parts))

@@ -15,6 +15,8 @@ from kasr_cli.models.folder import save_model
 from kasr_cli.models.model import SpeechModel
 from tests.helpers import ROOT, SMOKE, WITH_KASR, snapshot, write
 
+pytestmark = pytest.mark.slow
+
 AUDIO = min(SMOKE.glob("dev/audio/*.opus"))
 STREAMS = {"streaming": {"chunk_ms": [320]}, "causal": True}
 TRANSDUCER = {"type": "transducer", "width": 8, "predictor": {"width": 8}}

@@ -13,6 +13,8 @@ from kasr_cli.utils.settings import load_settings
 from tests.g2p_training.toy import phones, write_corpus
 from tests.helpers import ROOT, WITH_KASR, snapshot, write
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def toy(tmp_path_factory):

@@ -11,6 +11,8 @@ from tests.corpora import trees
 from tests.helpers import ROOT, SMOKE, WITH_KASR, kaldi_folder, ksponspeech_tree, snapshot, write
 from tests.processes import wait_until
 
+pytestmark = pytest.mark.slow
+
 CONFIGS = sorted({*ROOT.glob("recipes/*/conf/*.yaml")} - {*ROOT.glob("recipes/g2p/conf/*")})
 
 

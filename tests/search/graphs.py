@@ -10,7 +10,7 @@ from scipy.special import log_softmax
 
 from kasr_cli.lang.folder import load_units
 from kasr_cli.lang.kinds import TokenKind, UnitKind
-from kasr_cli.search.graph import Graph
+from kasr_cli.search.graph import DecodingGraph
 from kasr_cli.stages.graph import make_graph
 from kasr_cli.stages.lm import splitter, write_lm
 from tests.helpers import lang_of
@@ -23,7 +23,7 @@ def build(folder, kind):
     lang_of(TEXTS, folder / "lang", UnitKind.PHONE)
     write_lm(TEXTS, splitter(kind, None), 3, 999, folder / "lm")
     make_graph(folder / "lang", folder / "lm", folder / "graph")
-    return load_units(folder / "lang"), Graph(folder / "graph", None)
+    return load_units(folder / "lang"), DecodingGraph(folder / "graph", None)
 
 
 def scores_of(labels, units, chance, noise=1.0):

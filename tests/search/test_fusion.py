@@ -8,7 +8,7 @@ from kasr_cli.lang.arpa import NgramModel
 from kasr_cli.lang.kinds import TokenKind, UnitKind
 from kasr_cli.lang.units import learn_units
 from kasr_cli.search.ctc import CtcBeamSearch
-from kasr_cli.search.factory import Searches
+from kasr_cli.search.factory import SearchFactory
 from kasr_cli.search.fusion import Fusion, spellings
 from kasr_cli.search.hotwords import Hotwords
 from kasr_cli.search.interface import Heads
@@ -66,8 +66,8 @@ def test_the_ceiling_only_spares_work():
     unbounded.max_gain = 200
     for _ in range(30):
         scores = random_log_probs(chance, 25, 3) * 3
-        searches = (CtcBeamSearch(lambda x: x, 3, one) for one in (fusion(), unbounded))
-        first, second = (search_in_pieces(search, scores, chance) for search in searches)
+        search_factory = (CtcBeamSearch(lambda x: x, 3, one) for one in (fusion(), unbounded))
+        first, second = (search_in_pieces(search, scores, chance) for search in search_factory)
         assert first == second
 
 
@@ -126,7 +126,7 @@ def test_another_tools_spaces(tmp_path, space):
     write_lm(TEXTS, split, 3, 999, lm := tmp_path / "lm")
     units = UNITS[UnitKind.SYLLABLE]
     labels = units.encode("사과 두 개")
-    search = Searches(Heads(ctc=np.copy), units, SearchOptions(lm=lm)).starter(1, 2)()
+    search = SearchFactory(Heads(ctc=np.copy), units, SearchOptions(lm=lm)).with_weights(1, 2)()
     search.advance(99 * (np.eye(len(units))[labels] - 1))
     bonus = 2 * (len(decompose("사과두개")) + 2 * len(space))
     expected = NgramModel(lm).sentence_score(split("사과 두 개")) + bonus

@@ -9,7 +9,7 @@ from kasr_cli.g2p.korean import pronounce
 from kasr_cli.g2p.notation import as_phones
 from kasr_cli.lang.arpa import NgramModel
 from kasr_cli.lang.kinds import TokenKind
-from kasr_cli.search.graph import Graph
+from kasr_cli.search.graph import DecodingGraph
 from tests.helpers import speech, write, write_audio
 from tests.search.graphs import TEXTS, build, scores_of
 from tests.search.helpers import search_in_pieces
@@ -72,7 +72,8 @@ def test_a_file_that_kaldilm_would_abort_on(kasr, graphs, tmp_path):
     kasr("graph", graphs[0] / "word/lang", lm, tmp_path / "graph")
     units = graphs[1]["word"][0]
     assert (
-        heard(Graph(tmp_path / "graph", None), units, units.encode("신라 국물"))[0] == "신라 국물"
+        heard(DecodingGraph(tmp_path / "graph", None), units, units.encode("신라 국물"))[0]
+        == "신라 국물"
     )
 
 

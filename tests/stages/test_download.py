@@ -73,6 +73,7 @@ def test_it_unpacks_and_then_does_nothing(kasr, site, command, tmp_path):
 
 
 @pytest.mark.parametrize("then", ["resumes", "has no ranges", "has another file"])
+@pytest.mark.slow
 def test_a_broken_transfer_is_finished_by_the_next_run(kasr, site, command, tmp_path, then):
     site.breaks_after = 50_000
     assert "again to resume" in kasr.refuses(*command)

@@ -8,6 +8,8 @@ import pytest
 from tests.helpers import hiss, kaldi_folder, snapshot, write_audio
 from tests.processes import signal_at_write, start, status_of
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def commands(kasr, tmp_path_factory):

@@ -10,6 +10,8 @@ from kasr_cli.sweeps.runs import Run
 from kasr_cli.sweeps.spec import read_sweep
 from tests.helpers import ROOT, TINY_CONFIG, hiss, read_csv, snapshot, write, write_audio
 
+pytestmark = pytest.mark.slow
+
 SPEC = """\
 base: ../conf/tiny.yaml
 set: {recipe.copies: 0}

@@ -11,6 +11,8 @@ from kasr_cli.models.description import read_description
 from kasr_cli.models.folder import load_weights
 from tests.processes import start, status_of, wait_until
 
+pytestmark = pytest.mark.slow
+
 EXACT = ("model.encoder.dropout=0", "training.precision=float32", "augment.tempo=0.1")
 
 

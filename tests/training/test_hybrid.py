@@ -12,7 +12,7 @@ from kasr_cli.lang.units import SILENCE_ID, UNKNOWN_ID
 from kasr_cli.manifests.manifest import read_manifest, write_manifest
 from kasr_cli.models.description import read_description
 from kasr_cli.models.folder import load_model
-from kasr_cli.search.graph import Graph
+from kasr_cli.search.graph import DecodingGraph
 from kasr_cli.stages.graph import make_graph
 from kasr_cli.training import batches
 from kasr_cli.training.config import Config
@@ -64,7 +64,7 @@ def test_targets_follow_the_audio_through_tempo_silence_and_the_delay(phones, mo
 def test_the_graph_holds_phones_without_blanks_and_pauses_are_optional(tmp_path, kind):
     (units, _), chance = build(tmp_path, kind), np.random.default_rng(0)
     make_graph(tmp_path / "lang", tmp_path / "lm", tmp_path / "hybrid", Topology.HYBRID)
-    graph = Graph(tmp_path / "hybrid", None, Topology.HYBRID)
+    graph = DecodingGraph(tmp_path / "hybrid", None, Topology.HYBRID)
     for text in TEXTS[:4] * 3:
         labels = [SILENCE_ID, *units.encode(text), SILENCE_ID]
         path = [x for x in labels for _ in range(chance.integers(x != SILENCE_ID, 4))]

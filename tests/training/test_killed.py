@@ -9,6 +9,8 @@ import pytest
 from kasr_cli.training import batches
 from tests.processes import signal_at_write, start, status_of
 
+pytestmark = pytest.mark.slow
+
 SETTINGS = (
     "training={epochs: 3, batch_seconds: 30, warmup_steps: 2, average: 2, optimizer: muon}",
     "training.precision=float32",

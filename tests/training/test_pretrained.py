@@ -19,6 +19,8 @@ from kasr_cli.training.initialization import load_whisper
 from kasr_cli.utils.tables import read_table
 from tests.helpers import RATE, speech, write_audio
 
+pytestmark = pytest.mark.slow
+
 FRAMES = 200
 
 

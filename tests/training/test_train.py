@@ -11,6 +11,8 @@ from kasr_cli.models.folder import load_weights
 from kasr_cli.training.dev import DevSet
 from tests.helpers import hiss, kaldi_folder, snapshot, write, write_audio
 
+pytestmark = pytest.mark.slow
+
 RANDOMISED = (
     "augment={consistency: 0.2, tempo: 0.1, audio: {white: true}}",
     "augment.spec_augment.frequency_masks=1",
@@ -183,3 +185,8 @@ def test_mistakes_leave_no_experiment(kasr, train_command, small, tmp_path):
 def test_a_gpu_is_chosen_and_its_checkpoint_resumes_on_the_cpu(kasr, train_command, tmp_path):
     assert "on cuda" in kasr(*train_command(tmp_path, "training.device=auto")).err
     assert "on cpu" in kasr(*train_command(tmp_path, "training.epochs=3")).err
+
+
+def test_an_empty_model_folder_is_no_result(kasr, train_command, tmp_path):
+    (tmp_path / "model").mkdir()
+    assert "Epoch 2/2" in kasr(*train_command(tmp_path)).err
