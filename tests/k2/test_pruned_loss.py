@@ -23,7 +23,7 @@ def parts(monotonic, band, width=WIDTH):
 
 
 @both_lattices
-@pytest.mark.parametrize("warmth", [0, 1])
+@pytest.mark.parametrize("warmup_fraction", [0, 1])
 @pytest.mark.parametrize("shapes", SHAPES, ids=str)
 def test_with_a_band_over_everything_it_is_the_sum_over_alignments(
     shapes, warmup_fraction, monotonic
