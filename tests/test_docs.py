@@ -7,7 +7,6 @@ import yaml
 
 from kasr_cli.g2p_training.config import G2pConfig
 from kasr_cli.models.config import ModelConfig
-from kasr_cli.text.hangul import compose
 from kasr_cli.training.config import Config, LoopConfig
 from kasr_cli.utils.settings import flatten
 from tests.helpers import ROOT, TINY_CONFIG, WITH_KASR, kaldi_folder, speech, write, write_audio
@@ -63,13 +62,12 @@ def run_python_of(page, **names):
 
 
 def test_the_python_examples_run(transducer, exported, tmp_path, monkeypatch, capsys):
-    kinds = {"offline-ctc": ["--ctc", "--offline"], "streaming-ctc": ["--ctc"]}
-    for name, options in (kinds | {"streaming-transducer": [], "export": []}).items():
-        shutil.copytree(exported(transducer, *options), tmp_path / name)
+    shutil.copytree(exported(transducer), tmp_path / "export")
     write_audio(tmp_path / "talk.wav", speech())
     monkeypatch.chdir(tmp_path)
     run_python_of("transcribing.md")
     text, *_, last = capsys.readouterr().out.splitlines()
     assert last == f"True {text}"
+    monkeypatch.chdir(exported(transducer, "--ctc"))
     run_python_of("deployment.md", samples=speech())
-    assert [compose(line) for line in capsys.readouterr().out.splitlines()] == [text] * 3
+    assert capsys.readouterr().out == f"{text}\n"

@@ -11,8 +11,10 @@ from kasr_cli.audio.kinds import FRAME_MS, FeatureKind
 from kasr_cli.audio.loading import SAMPLE_RATE, load_audio
 from kasr_cli.export.conversion import quantize, write_float
 from kasr_cli.export.graphs import graphs_of
+from kasr_cli.export.sherpa import write_sherpa_files
 from kasr_cli.export.smoothing import smooth
 from kasr_cli.lang.folder import save_units
+from kasr_cli.lang.kinds import UnitKind
 from kasr_cli.models.folder import load_model
 from kasr_cli.runtime.export_folder import DESCRIPTION, ExportDescription, ExportKind
 from kasr_cli.runtime.network import Network
@@ -109,5 +111,7 @@ def export_model(
             quantize(out / file)
         compare("int8", _INT8_LIMIT)
     save_units(units, out)
+    if description.features is FeatureKind.FBANK and units.kind is not UnitKind.PHONE:
+        write_sherpa_files(out, description, units)
     values = description.model_dump(mode="json")
     write_text(out / DESCRIPTION, yaml.safe_dump(values, sort_keys=False))

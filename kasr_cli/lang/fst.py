@@ -33,7 +33,9 @@ _CODAS = {coda: f"-{coda}" for coda in CODA_LETTERS}
 WRITTEN_PARTS = [*_OPENINGS.values(), *_CODAS.values()]
 
 
-class _Builder:
+class FstBuilder:
+    """An FST, path by path."""
+
     def __init__(self) -> None:
         self._arcs: list[str] = []
         self._states = count(1)
@@ -80,7 +82,7 @@ def disambiguated(entries: Sequence[Entry]) -> list[Entry]:
 
 
 def lexicon_fst(entries: Sequence[Entry], ids: Ids, entry_ids: Ids) -> kaldifst.StdVectorFst:
-    fst = _Builder()
+    fst = FstBuilder()
     for entry, spelled in [*entries, (BACKOFF, (BACKOFF,))]:
         fst.path(0, 0, [ids[symbol] for symbol in spelled], entry_ids[entry])
     if WORD_START not in entry_ids:
@@ -90,7 +92,7 @@ def lexicon_fst(entries: Sequence[Entry], ids: Ids, entry_ids: Ids) -> kaldifst.
 
 def juncture_fst(ids: Ids, units: int) -> kaldifst.StdVectorFst:
     """From phones to L's symbols. State 0 is a word's start, and each coda has one to wait in."""
-    fst = _Builder()
+    fst = FstBuilder()
     opened, ended, waiting = fst.state(), fst.state(), {coda: fst.state() for coda in CODA_LETTERS}
     marks = [number for symbol, number in ids.items() if symbol.startswith("#")]
 
@@ -121,7 +123,7 @@ def juncture_fst(ids: Ids, units: int) -> kaldifst.StdVectorFst:
 
 def ctc_fst(units: int) -> kaldifst.StdVectorFst:
     """From frames to units. An input is its unit plus 1, since 0 is no input, and not the blank."""
-    fst = _Builder()
+    fst = FstBuilder()
     states = [BLANK_ID, *range(UNKNOWN_ID + 1, units)]
     for last, unit in product(states, states):
         fst.path(last, unit, [unit + 1], EPSILON if unit in (last, BLANK_ID) else unit)
@@ -130,7 +132,7 @@ def ctc_fst(units: int) -> kaldifst.StdVectorFst:
 
 def hybrid_fst(units: int) -> kaldifst.StdVectorFst:
     """The same without a blank: each phone has a self-loop, and silence may surround any word."""
-    fst = _Builder()
+    fst = FstBuilder()
     after_phone, ended = fst.state(), fst.state()
     for unit in range(SILENCE_ID + 1, units):
         held = fst.state()

@@ -14,6 +14,8 @@ FORMAT = 1
 DESCRIPTION = "export.yaml"
 MODEL, ENCODER, DECODER, JOINER = "model.onnx", "encoder.onnx", "decoder.onnx", "joiner.onnx"
 EXPORT_FILES = (DESCRIPTION, MODEL, ENCODER, DECODER, JOINER, *UNIT_FILES)
+# kasr reads none of these.
+SHERPA_FILES = README, HANGUL_FST, BPE_VOCAB = "README.md", "hangul.fst", "bpe.vocab"
 
 
 class ExportKind(StrEnum):

@@ -3,15 +3,19 @@
 from pathlib import Path
 
 from kasr_cli.export.plan import plan_export
-from kasr_cli.lang.folder import load_units
-from kasr_cli.lang.kinds import UnitKind
 from kasr_cli.models.description import MODEL_FILES, read_description
-from kasr_cli.runtime.export_folder import EXPORT_FILES, is_export
+from kasr_cli.runtime.export_folder import DESCRIPTION, EXPORT_FILES, SHERPA_FILES, is_export
 from kasr_cli.utils.console import log
 from kasr_cli.utils.errors import UserError
 from kasr_cli.utils.files import content_hash
-from kasr_cli.utils.outputs import Outputs
+from kasr_cli.utils.outputs import Outputs, read_record
 from kasr_cli.utils.stamps import Stamp
+
+
+def _is_users(path: Path) -> bool:
+    """A README of the user's own stays, and so does one of ours that they have edited."""
+    record = read_record(path.with_name(DESCRIPTION))
+    return path.exists() and not (record and record.vouches_for(path))
 
 
 def make_export(
@@ -30,7 +34,13 @@ def make_export(
     kind, chunk_ms = plan_export(description, ctc=ctc, offline=offline, chunk_ms=chunk_ms)
     files, sources = [out / name for name in EXPORT_FILES], [model / name for name in MODEL_FILES]
     outputs = Outputs(
-        "export", files, sources, overwrite, is_ours=lambda _: is_export(out), description=files[0]
+        "export",
+        files,
+        sources,
+        overwrite,
+        is_ours=lambda _: is_export(out),
+        optional=[out / name for name in SHERPA_FILES if not _is_users(out / name)],
+        description=files[0],
     )
     with Stamp(
         outputs, [kind.value, int8, chunk_ms, *map(content_hash, sources)]
@@ -46,7 +56,5 @@ def make_export(
     if description.model.pretrained:
         log.warning("Only kasr runs this export: sherpa-onnx would not give it Whisper's features.")
         return
-    if load_units(out).kind is UnitKind.JAMO:
-        log.warning("sherpa-onnx leaves jamo uncomposed. Syllable and BPE units give it text.")
     if description.model.frontend.subsampling != 4:
         log.warning("sherpa-onnx assumes subsampling 4, so its times and pauses will be off.")

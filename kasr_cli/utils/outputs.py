@@ -50,6 +50,9 @@ class Record:
     audio: str = ""
     """Stage 1: a hash of the audio files' sizes and times."""
 
+    def vouches_for(self, path: Path) -> bool:
+        return content_hash(path) in self.files.get(path.name, ())
+
 
 def read_record(output: Path) -> Record | None:
     try:
@@ -135,7 +138,7 @@ class Outputs:
             return self.is_ours(path)
         commands = {record.command, self.command}
         is_alike = len(commands) == 1 or commands <= _CUT_COMMANDS
-        return is_alike and content_hash(path) in record.files.get(path.name, ())
+        return is_alike and record.vouches_for(path)
 
     def _check_is_own(self, path: Path) -> None:
         if path.exists() and not (any(path.iterdir()) if path.is_dir() else path.stat().st_size):

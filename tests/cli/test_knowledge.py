@@ -87,6 +87,6 @@ def test_every_head_and_stream_takes_them(kasr, transducer, attention, exported,
     ],
 )
 def test_a_mistake_gets_one_message(kasr, model, small, lm, tmp_path, options, message):
-    files = {"LM": lm, "SCORED": write(tmp_path / "scored", "1,000원\n삼성 :2.5\n")}
+    files = {"LM": lm, "SCORED": write(tmp_path / "scored", "1,000원\n삼성\t2.5\n")}
     options = [files.get(option, option) for option in options.split()]
     assert message in kasr.refuses("decode", model, small.features, tmp_path / "hyp", *options)

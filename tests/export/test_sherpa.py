@@ -1,6 +1,11 @@
 """Every kind of export, in the real sherpa-onnx."""
 
 import gzip
+import json
+import re
+import shutil
+import subprocess
+import unicodedata
 
 import numpy as np
 import pytest
@@ -47,6 +52,8 @@ def models(kasr, small, learn, transducer, tmp_path_factory):
 def in_sherpa(folder, kind, utterances, **options):
     """(tokens, text) for each utterance. They are decoded together, as one batch."""
     files = {path.stem: str(path) for path in [*folder.glob("*.onnx"), folder / "tokens.txt"]}
+    if (rule := folder / "hangul.fst").exists():
+        files["rule_fsts"] = str(rule)
     if kind == "offline":
         recognizer = sherpa_onnx.OfflineRecognizer.from_zipformer_ctc(**files)
     elif kind == "ctc":
@@ -88,8 +95,7 @@ def test_sherpa_gives_kasrs_tokens_and_text(models, exported, units, kind, weigh
     theirs = [result for batch in batches for result in in_sherpa(folder, kind, batch)]
     assert all(" " in text for _, text in ours)
     assert [tokens for tokens, _ in theirs] == [tokens for tokens, _ in ours]
-    if units != "jamo":
-        assert [text.strip() for _, text in theirs] == [text for _, text in ours]
+    assert [text.strip() for _, text in theirs] == [text for _, text in ours]
 
 
 def test_sherpas_own_beam_search_runs_the_transducer(models, exported):
@@ -102,3 +108,62 @@ def test_sherpas_own_beam_search_runs_the_transducer(models, exported):
 def test_the_offline_export_takes_audio_too_short_for_an_output_frame(transducer, exported):
     folder = exported(transducer, *KINDS["offline"])
     assert in_sherpa(folder, "offline", [np.zeros(160)]) == [([], "")]
+
+
+def code_in_readme(folder, language):
+    return re.findall(f"```{language}\n(.*?)```", (folder / "README.md").read_text(), re.S)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("units", ["jamo", "bpe on mfcc"])
+def test_the_readmes_python_gives_kasrs_text(models, exported, units, kind, monkeypatch):
+    monkeypatch.chdir(folder := exported(models[units], *KINDS[kind]))
+    exec(code_in_readme(folder, "python")[0], names := {})
+    ours = [text for _, text in in_kasr(folder, kind, UTTERANCES)]
+    assert list(map(names["transcribe"], UTTERANCES)) == ours
+
+
+@pytest.mark.package
+@pytest.mark.skipif(not shutil.which("npm"), reason="needs Node.js")
+def test_the_readmes_javascript_gives_kasrs_text(transducer, exported, tmp_path):
+    subprocess.run(["npm", "install", "--prefix", tmp_path, "sherpa-onnx-node"], check=True)
+    (tmp_path / "samples.json").write_text(json.dumps([x.tolist() for x in UTTERANCES]))
+    main = 'for (const x of require("./samples.json")) console.log(transcribe(new Float32Array(x)))'
+    for kind, options in KINDS.items():
+        folder, script = exported(transducer, *options), tmp_path / "main.js"
+        script.write_text(code_in_readme(folder, "js")[0] + main)
+        lines = subprocess.check_output(["node", script], cwd=folder, text=True).splitlines()
+        assert lines == [text for _, text in in_kasr(folder, kind, UTTERANCES)]
+
+
+@pytest.mark.parametrize("units", ["jamo", "syllable", "bpe on mfcc"])
+def test_sherpa_takes_hotwords_as_the_readme_says(models, exported, units, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(exported(models[units]), tmp_path / "export"))
+    program, options, *spelling = code_in_readme(tmp_path / "export", "python")
+    program = program.replace("    tokens=", f"{options} max_active_paths=64, tokens=")
+    said, *others = [text for _, text in in_kasr(tmp_path / "export", "transducer", UTTERANCES)]
+    word = next(word for text in others for word in text.split()[1:] if word not in said)
+    names = {"word": word, "unicodedata": unicodedata}
+    spelled = eval(spelling[0], names) if spelling else word
+
+    def heard(score):
+        (tmp_path / "export/hotwords.txt").write_text(f"{spelled} :{score}\n")
+        exec(program, names)
+        return names["transcribe"](UTTERANCES[0])
+
+    assert word not in heard(0.1)
+    assert word in heard(30)
+
+
+def test_files_for_sherpa_follow_the_model_and_spare_the_users(kasr, models, tmp_path):
+    def files_after(units):
+        kasr("export", models[units], tmp_path)
+        return {"hangul.fst", "bpe.vocab"} & {path.name for path in tmp_path.iterdir()}
+
+    assert files_after("jamo") == {"hangul.fst"}
+    assert files_after("bpe on mfcc") == {"bpe.vocab"}
+    assert "bpe units" in (tmp_path / "README.md").read_text()
+    (tmp_path / "README.md").write_text("mine")
+    assert files_after("syllable") == set()
+    assert files_after("jamo") == {"hangul.fst"}
+    assert (tmp_path / "README.md").read_text() == "mine"

@@ -10,7 +10,7 @@ from kasr_cli.lang.units import learn_units
 from kasr_cli.search.ctc import CtcBeamSearch
 from kasr_cli.search.factory import SearchFactory
 from kasr_cli.search.fusion import Fusion, spellings
-from kasr_cli.search.hotwords import Hotwords
+from kasr_cli.search.hotwords import Hotwords, read_hotwords
 from kasr_cli.search.interface import Heads
 from kasr_cli.search.lm import load_lm
 from kasr_cli.search.options import SearchOptions
@@ -152,3 +152,26 @@ def test_only_whole_hotwords_are_paid_for(kind, text, paid_for):
     assert total(hotwords, UNITS[kind].encode(text)) == len(decompose(paid_for))
     paid = total(Fusion([(2, hotwords)], 0, spellings(UNITS[kind])), UNITS[kind].encode(text))
     assert paid == 2 * len(decompose(paid_for))
+
+
+@pytest.mark.parametrize(
+    ("text", "paid"),
+    [("사과를", 0.5 * 4), ("사과나", 0.5 * 4), ("사과나무", 3 * 8), ("사", 0), ("아이 사자", 2)],
+)
+def test_a_hotword_is_paid_its_own_score(text, paid):
+    units = UNITS[UnitKind.JAMO]
+    hotwords = Hotwords(["아이", "사과 :.5", "사과나무\t:3"], units)
+    assert total(hotwords, units.encode(text)) == pytest.approx(paid)
+
+
+def test_a_hotword_file_takes_scores_only_as_sherpa_writes_them(tmp_path):
+    def read(line):
+        (tmp_path / "words").write_text(f"{line}\r\n")
+        return Hotwords(read_hotwords(tmp_path / "words"), UNITS[UnitKind.JAMO]).max_gain
+
+    assert [read(line) for line in ("사과 :2.5", "사과 2 :3 ", "10:30", "사과 2")] == [2.5, 3, 1, 1]
+    for line in ("사과:2", "사과 : 2", "사과 2.0", "사과 :-1", "사과 :1.2.3", "사과,배 :2"):
+        with pytest.raises(UserError, match="one hotword a line"):
+            read(line)
+    with pytest.raises(UserError, match="at most 10: 사과"):
+        read("사과 :11")

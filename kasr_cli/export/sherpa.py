@@ -1,0 +1,43 @@
+"""What an export holds for sherpa-onnx, beside its graphs."""
+
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from kasr_cli.export.hangul_fst import write_hangul_fst
+from kasr_cli.lang.kinds import UnitKind
+from kasr_cli.lang.units import Units
+from kasr_cli.runtime.export_folder import (
+    BPE_VOCAB,
+    HANGUL_FST,
+    README,
+    ExportDescription,
+    ExportKind,
+)
+from kasr_cli.utils.files import write_text
+
+_TAIL_MS = 340  # of silence past a chunk, to bring out the last syllable
+
+
+def write_sherpa_files(out: Path, description: ExportDescription, units: Units) -> None:
+    is_transducer = description.type is ExportKind.STREAMING_TRANSDUCER
+    if units.kind is UnitKind.JAMO:
+        write_hangul_fst(out / HANGUL_FST)
+    if units.kind is UnitKind.BPE and is_transducer:
+        # sherpa-onnx picks the pieces whose scores sum highest. The fewest pieces, and of those the
+        # earliest merges, are nearly always what BPE picks.
+        scores = (f"{piece}\t{-1 - i / len(units) / 4:.6f}\n" for piece, i in units.ids.items())
+        write_text(out / BPE_VOCAB, "".join(scores))
+    pages = Environment(
+        loader=FileSystemLoader(Path(__file__).parent),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        keep_trailing_newline=True,
+    )
+    text = pages.get_template("sherpa.md.jinja").render(
+        export=description,
+        units=units.kind,
+        transducer=is_transducer,
+        tail_ms=(description.chunk_ms or 0) + _TAIL_MS,
+    )
+    write_text(out / README, text)
