@@ -48,3 +48,19 @@ make_lm() {
   kasr lm "$data/cuts_train.jsonl.gz" --out "$arpa" --lang "$lang" \
     --dev "$data/cuts_dev.jsonl.gz" "${options[@]}"
 }
+
+# Sets `tuned_lm` to the options that apply the language model with its best weights on dev.
+tune_lm() {
+  local tuned=$exp/decode/weights${search/_hotwords/}.txt
+  tuned_lm=()
+  [[ -n $lm_option ]] || return 0
+  # What stage 4 made may be from other files than those named now.
+  [[ -z ${lm:-}${text:-} ]] || make_lm_and_graph
+  needs "${lm_option#*=}" 4
+  needs_features dev
+  kasr tune "$exp/model" "$features/cuts_dev.jsonl.gz" "$tuned" "$lm_option" \
+    ${method:+--method "$method"} ${chunk_ms:+--chunk-ms "$chunk_ms"} >/dev/null
+  tuned=$(<"$tuned")
+  # shellcheck disable=SC2034
+  tuned_lm=("$lm_option" "${tuned% *}" "${tuned#* }")
+}

@@ -166,23 +166,14 @@ align_training_set() {
 }
 
 decode_splits() {
-  local split tuned options=(${method:+--method "$method"} ${chunk_ms:+--chunk-ms "$chunk_ms"})
+  local split
   needs "$exp/model" 5
-  if [[ -n $lm_option ]]; then
-    # What stage 4 made may be from other files than those named now.
-    [[ -z ${lm:-}${text:-} ]] || make_lm_and_graph
-    needs "${lm_option#*=}" 4
-    needs_features dev
-    options+=("$lm_option")
-    tuned=$exp/decode/weights${search/_hotwords/}.txt
-    kasr tune "$exp/model" "$features/cuts_dev.jsonl.gz" "$tuned" "${options[@]}" >/dev/null
-    tuned=$(<"$tuned")
-    options+=("${tuned% *}" "${tuned#* }")
-  fi
+  tune_lm
   for split; do
     needs_features "$split"
     kasr decode "$exp/model" "$features/cuts_$split.jsonl.gz" "$exp/decode/$split$search.txt" \
-      ${options[@]+"${options[@]}"} ${hotwords:+--hotwords "$hotwords"}
+      ${method:+--method "$method"} ${chunk_ms:+--chunk-ms "$chunk_ms"} \
+      ${tuned_lm[@]+"${tuned_lm[@]}"} ${hotwords:+--hotwords "$hotwords"}
   done
 }
 
@@ -215,6 +206,7 @@ export_model() {
   [[ $head == own ]] || echo "Only this model's CTC head can be exported." >&2
   [[ $head == own && ${method:-} != ctc-* ]] || options+=(--ctc)
   [[ $weights == float ]] || options+=(--int8)
+  tune_lm
   kasr export "$exp/model" "$exp/export" ${options[@]+"${options[@]}"} \
-    ${chunk_ms:+--chunk-ms "$chunk_ms"}
+    ${tuned_lm[@]+"${tuned_lm[@]}"} ${chunk_ms:+--chunk-ms "$chunk_ms"}
 }

@@ -4,6 +4,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from kasr_cli.cli.options import Overwrite, chunk_option
+from kasr_cli.cli.search_options import Beam, Graph, LengthBonus, LmWeight
+from kasr_cli.search.options import SearchOptions
 
 
 def export(
@@ -20,11 +22,29 @@ def export(
     chunk_ms: Annotated[
         int | None, chunk_option("Chunk size for streaming.  [default: 320]")
     ] = None,
+    lm: Annotated[
+        Path | None,
+        Option("--lm", metavar="FILE", help="An ARPA language model for the export to hold."),
+    ] = None,
+    graph: Graph = None,
+    lm_weight: LmWeight = None,
+    length_bonus: LengthBonus = None,
+    beam: Beam = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Stage 8: write a model as ONNX, for sherpa-onnx and for kasr without torch."""
     from kasr_cli.stages.export import make_export
 
+    search = SearchOptions(
+        beam=beam, lm=lm, lm_weight=lm_weight, length_bonus=length_bonus, graph=graph
+    )
     make_export(
-        model, out, int8=int8, offline=offline, ctc=ctc, chunk_ms=chunk_ms, overwrite=overwrite
+        model,
+        out,
+        search.settled(),
+        int8=int8,
+        offline=offline,
+        ctc=ctc,
+        chunk_ms=chunk_ms,
+        overwrite=overwrite,
     )

@@ -121,9 +121,12 @@ def _model_facts(folder: Path) -> Facts:
     from kasr_cli.lang.folder import load_units
     from kasr_cli.models.description import read_description
     from kasr_cli.runtime.export_folder import is_export, read_export_description
+    from kasr_cli.runtime.export_search import read_search
 
     if is_export(folder):
         facts, units = read_export_description(folder).model_dump(mode="json"), load_units(folder)
+        if search := read_search(folder):
+            facts["search"] = search.model_dump(exclude={"format"})
         return {"kind": "export", "units": units.kind.value, "unit_count": len(units), **facts}
     description = read_description(folder)
     require_full_install(f"The torch model {folder}")

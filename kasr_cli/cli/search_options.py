@@ -22,7 +22,7 @@ from kasr_cli.search.options import (
 SearchMethod = Annotated[
     Method | None,
     Option(
-        help="The decoding method.  [default: greedy; beam with --lm or --hotwords; "
+        help="The decoding method.  [default: greedy; beam with an LM or --hotwords; "
         "rescore for an attention model with CTC]"
     ),
 ]
@@ -42,7 +42,12 @@ CtcWeight = Annotated[
     ),
 ]
 Lm = Annotated[
-    Path | None, Option("--lm", metavar="FILE", help="An ARPA language model, for shallow fusion.")
+    Path | None,
+    Option(
+        "--lm",
+        metavar="FILE",
+        help="An ARPA language model, for shallow fusion, or none.  [default: an export's own]",
+    ),
 ]
 LmWeight = Annotated[
     float | None, Option(metavar="W", help=f"LM weight, up to 3.  [default: {DEFAULT_LM_WEIGHT}]")

@@ -5,7 +5,7 @@ from typer import Argument
 
 from kasr_cli.cli.options import Model, Overwrite, Threads, chunk_option
 from kasr_cli.cli.search_options import Beam, Graph, Lm, SearchMethod
-from kasr_cli.search.options import SearchOptions
+from kasr_cli.search.options import NO_LM, SearchOptions
 from kasr_cli.utils.errors import UserError
 from kasr_cli.utils.files import read_text
 
@@ -28,7 +28,7 @@ def tune(
     from kasr_cli.runtime.model_folder import ModelFolder
     from kasr_cli.stages.tune import tune_on_cuts
 
-    if not lm and not graph:
+    if lm in (None, NO_LM) and not graph:
         raise UserError("Give the language model to tune: --lm FILE or --graph DIR.")
     folder, options = ModelFolder(model), SearchOptions(method, beam, lm=lm, graph=graph)
     tune_on_cuts(folder, cuts, out, options, chunk_ms, threads, overwrite)

@@ -6,6 +6,7 @@ from kasr_cli.lang.folder import TOKENS, load_units
 from kasr_cli.lang.kinds import UnitKind
 from kasr_cli.lang.units import Units
 from kasr_cli.runtime.export_folder import EXPORT_FILES, is_export, read_export_description
+from kasr_cli.runtime.export_search import read_search
 from kasr_cli.runtime.network import Network
 from kasr_cli.runtime.recognizer import Recognizer
 from kasr_cli.search.options import SearchOptions
@@ -20,9 +21,11 @@ class ModelFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._export = read_export_description(path) if is_export(path) else None
+        self._search = read_search(path) if self._export else None
         names: tuple[str, ...]
         if self._export:
-            self.features, names = self._export.features, EXPORT_FILES
+            self.features = self._export.features
+            names = EXPORT_FILES + (self._search.files if self._search else ())
         else:
             from kasr_cli.models.description import MODEL_FILES, read_description
 
@@ -53,6 +56,7 @@ class ModelFolder:
         self, options: SearchOptions, threads: int | None = None, chunk_ms: int | None = None
     ) -> Recognizer:
         """With `chunk_ms`, its encoder runs chunk by chunk, as in a stream."""
+        options = (self._search.apply(self.path, options) if self._search else options).settled()
         network, units = self.load_network(threads)
         if units.kind is UnitKind.PHONE and not options.graph and not options.is_fused:
             log.warning(

@@ -1,6 +1,6 @@
 """Which search to run. The commands import this at start-up, so it loads nothing heavy."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 
@@ -20,6 +20,7 @@ class Backend(StrEnum):
     K2 = "k2"
 
 
+NO_LM = Path("none")  # as --lm, turns an export's own off
 DEFAULT_BEAM, DEFAULT_CTC_WEIGHT = 8, 0.5
 DEFAULT_LM_WEIGHT, BONUS_PER_LM_WEIGHT, DEFAULT_HOTWORD_BOOST = 0.5, 2.5, 1.0
 RANGES = {
@@ -72,18 +73,25 @@ class SearchOptions:
         graph = sorted(self.graph.glob("[!.]*")) if self.graph else []
         return [path for path in (self.lm, self.hotwords, *graph) if isinstance(path, Path)]
 
+    @property
+    def unusable_with_graph(self) -> list[str]:
+        others = ("method", "beam", "max_symbols", "ctc_weight", "nbest", "lm", "hotwords")
+        return [name.replace("_", "-") for name in others if getattr(self, name) is not None]
+
     def __post_init__(self) -> None:
         for name, (least, most) in RANGES.items():
             if (value := getattr(self, name)) is not None and not least <= value <= most:
                 raise UserError(f"--{name.replace('_', '-')} takes {least} to {most}, not {value}.")
-        if not (self.lm or self.graph) and (
-            self.lm_weight is not None or self.length_bonus is not None
-        ):
-            raise UserError("--lm-weight and --length-bonus are for --lm or --graph.")
         if self.hotwords is None and self.hotword_boost is not None:
             raise UserError("--hotword-boost is for --hotwords FILE.")
+        if self.graph and (given := self.unusable_with_graph):
+            raise UserError(f"--graph has its own search, with no --{given[0]}.")
+
+    def settled(self) -> "SearchOptions":
+        """Once an export has added its own: without `--lm none`, and with no option left unused."""
+        lm = None if self.lm == NO_LM else self.lm
+        if not (lm or self.graph) and (self.lm_weight, self.length_bonus) != (None, None):
+            raise UserError("--lm-weight and --length-bonus are for --lm or --graph.")
         if self.backend and not self.graph:
             raise UserError("--backend is for --graph DIR.")
-        others = ("method", "beam", "max_symbols", "ctc_weight", "nbest", "lm", "hotwords")
-        if self.graph and (given := [name for name in others if getattr(self, name) is not None]):
-            raise UserError(f"--graph has its own search, with no --{given[0].replace('_', '-')}.")
+        return replace(self, lm=lm)

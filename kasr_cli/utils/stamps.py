@@ -89,16 +89,15 @@ class Stamp:
     def _is_ours(self, path: Path) -> bool:
         """Release 0.1.0 kept no record, and its stamps have the files' hashes."""
         try:
-            hashes = dict(
-                zip(self._stamped, json.loads(self._file.read_bytes())["outputs"], strict=True)
-            )
+            stamped = json.loads(self._file.read_bytes())["outputs"]
+            hashes = dict(zip(self._stamped, stamped, strict=False))  # It may have had fewer files.
         except FileNotFoundError:
             return self._is_ours_unstamped(path)
         except (ValueError, LookupError, TypeError):
             return False
-        return path not in hashes or (
-            hashes[path] == content_hash(path) and begins_with(path, self._magic)
-        )
+        if path not in hashes:
+            return path in self.outputs.optional
+        return hashes[path] == content_hash(path) and begins_with(path, self._magic)
 
     def is_current(self) -> bool:
         return self._file.is_file() and self._file.read_bytes() == self._describe().encode()

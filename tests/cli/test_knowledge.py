@@ -1,13 +1,14 @@
 """Language models and hotwords, through the commands."""
 
 import json
+import shutil
 
 import pytest
 
 from kasr_cli.api import load
 from kasr_cli.stages.tune import hill_climb
 from kasr_cli.utils.tables import read_table
-from tests.helpers import SMOKE, speech, write, write_audio
+from tests.helpers import SMOKE, snapshot, speech, write, write_audio
 
 
 @pytest.fixture(scope="module")
@@ -90,3 +91,73 @@ def test_a_mistake_gets_one_message(kasr, model, small, lm, tmp_path, options, m
     files = {"LM": lm, "SCORED": write(tmp_path / "scored", "1,000원\n삼성\t2.5\n")}
     options = [files.get(option, option) for option in options.split()]
     assert message in kasr.refuses("decode", model, small.features, tmp_path / "hyp", *options)
+
+
+def test_an_export_holds_its_language_model(kasr, small, weak, lm, exported, tmp_path):
+    def texts(folder, *options):
+        kasr("decode", folder, small.features, tmp_path / "hyp", *options)
+        return (tmp_path / "hyp").read_text()
+
+    own = shutil.copy(lm, tmp_path / "own.arpa")
+    stored = ["--lm-weight=0.2", "--length-bonus=3", "--beam=2"]
+    kasr("export", weak, tmp_path / "export", "--lm", own, *stored)
+    own.unlink()
+    export, bare = (tmp_path / "export").rename(tmp_path / "moved"), exported(weak)
+    assert kasr("info", export, "--get=search.lm_weight").out == "0.2\n"
+    hotwords = write(tmp_path / "hot", "거실\n")
+    found = set()
+    for given, meant in [
+        ([], ["--lm", lm, *stored]),
+        (["--lm=none"], []),
+        (["--method=greedy"], []),
+        (["--lm", lm], ["--lm", lm]),
+        (["--lm-weight=0.1"], ["--lm", lm, "--lm-weight=0.1", "--beam=2"]),
+        (["--length-bonus=-2"], ["--lm", lm, *stored, "--length-bonus=-2"]),
+        (
+            ["--hotwords", hotwords, "--beam=4"],
+            ["--lm", lm, *stored[:2], "--hotwords", hotwords, "--beam=4"],
+        ),
+    ]:
+        found.add(text := texts(export, *given))
+        assert text == texts(bare, *meant)
+    assert len(found) == 6
+    assert "are for --lm" in kasr.refuses(
+        "decode", export, small.features, tmp_path / "hyp", "--lm=none", "--lm-weight=1"
+    )
+
+
+def test_every_interface_uses_an_exports_language_model(kasr, transducer, exported, lm, tmp_path):
+    wordy = ["--lm", lm, "--lm-weight=0", "--length-bonus=5"]
+    export, bare = exported(transducer, *wordy), exported(transducer)
+    audio = write_audio(tmp_path / "a.wav", speech())
+    for command in ("stream", "transcribe"):
+        text = kasr(command, export, audio).out
+        assert text == kasr(command, bare, audio, *wordy).out != kasr(command, bare, audio).out
+    assert f"{load(export).transcribe(audio).text}\n" == text
+    assert load(export, lm="none").transcribe(audio).text == load(bare).transcribe(audio).text
+    sizes = [json.loads(kasr("bench", x, audio, "--json").out)["size_mb"] for x in (bare, export)]
+    assert sizes[0] < sizes[1]
+
+
+def test_exporting_again_follows_the_language_model(kasr, small, weak, lm, tmp_path):
+    out, search = tmp_path / "export", tmp_path / "export/search.yaml"
+    kasr("export", weak, out, "--lm", lm)
+    assert "up to date" in kasr("export", weak, out, "--lm", lm).err
+    kasr("export", weak, out, "--lm", lm, "--lm-weight=0.7")
+    assert "lm_weight: 0.7" in search.read_text()
+    kasr("lm", small.cuts, "--out", tmp_path / "syllables.arpa", "--units=syllable")
+    before = snapshot(out)
+    for option, message in [
+        (f"--lm={tmp_path}/syllables.arpa", "syllables.arpa is over syllables"),
+        ("--lm=gone", "gone is no file"),
+        ("--beam=4", "Add --lm"),
+        ("--lm-weight=1", "are for --lm"),
+    ]:
+        assert message in kasr.refuses("export", weak, out, option)
+    assert snapshot(out) == before
+    kasr("export", weak, out)
+    assert not search.exists()
+    assert not (out / "lm.arpa.gz").exists()
+    kasr("export", weak, out, "--lm", lm)
+    write(search, search.read_text().replace("0.5", "0.6"))
+    assert "search.yaml exists and would be lost" in kasr.refuses("export", weak, out)

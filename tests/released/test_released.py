@@ -87,3 +87,15 @@ def test_its_outputs_are_replaced_as_kasrs_own(kasr):
     after = snapshot(WORK)
     for name in (FBANK, "aligned.ctm", "weights.txt", "hyp.txt", "score.csv", "score.html"):
         assert after[WORK / name] != before[WORK / name]
+
+
+def test_its_export_takes_a_language_model_and_keeps_the_users_files(kasr):
+    command = next(line.split() for line in lines("stages.txt") if line.startswith("export"))
+    readme, own = (Path(command[2], name) for name in ("README.md", "lm.arpa.gz"))
+    for path in (readme, own):
+        path.write_text("mine")
+    assert "lm.arpa.gz exists" in kasr.refuses(*command, "--lm=lang/jamo/lm.arpa")
+    own.unlink()
+    kasr(*command, "--lm=lang/jamo/lm.arpa")
+    assert kasr("info", command[2], "--get=search.type").out == "lm\n"
+    assert readme.read_text() == "mine"

@@ -98,6 +98,10 @@ def test_a_model_of_phones_through_the_commands(kasr, small, learn, exported, tm
     found = json.loads(kasr("transcribe", exported(model), audio, "--format=json", *options).out)
     assert [word["text"] for word in found["segments"][0]["words"]] == found["text"].split()
     assert kasr("stream", model, audio, *options).out.split()[0] == found["text"].split()[0]
+    complete = exported(model, *options)
+    assert json.loads(kasr("transcribe", complete, audio, "--format=json").out) == found
+    for other in ("--lm=none", "--method=beam"):
+        assert "as they sound" in kasr("transcribe", complete, audio, other).err
 
     assert "takes --graph" in kasr.refuses("transcribe", model, audio, "--lm", lm)
     assert "needs k2" in kasr.refuses("transcribe", model, audio, *options, "--backend=k2")
