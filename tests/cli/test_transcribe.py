@@ -120,7 +120,7 @@ def test_an_export_runs_without_torch_and_lhotse(export, command):
 def test_bench(kasr, model, export):
     found = json.loads(kasr("bench", export, AUDIO, AUDIO, "--json").out)
     assert found["audio_seconds"] == pytest.approx(2 * len(speech()) / RATE, abs=0.01)
-    size = sum(path.stat().st_size for path in export.glob("[!.]*"))
+    size = sum(path.stat().st_size for path in [*export.glob("*.onnx"), export / "tokens.txt"])
     assert found["size_mb"] == pytest.approx(size / 1e6, abs=0.001)
     assert found["latency_median_ms"] <= found["latency_p99_ms"]
     assert all(value > 0 for value in found.values())
