@@ -23,7 +23,7 @@ check_search() {
   [[ $lm_option != --graph=* || -z ${method:-} ]] || die "a graph has its own search. Drop --method."
   [[ ${method:-} != *greedy || -z $lm_option${hotwords:-} ]] ||
     die "--method $method takes no language model or hotwords. Use beam, or --lm none."
-  [[ $feature_type != whisper || -z ${chunk_ms:-} ]] || die "Whisper's encoder cannot stream."
+  [[ $feature_type != whisper || -z ${chunk_ms:-} ]] || die "Whisper's features cannot stream."
 }
 
 make_lm_and_graph() {

@@ -142,3 +142,18 @@ def ksponspeech_tree(root, scripts=".", eval_folder="KsponSpeech_eval"):
             path.write_bytes(samples.tobytes() + (b"\x7f" if split.startswith("eval") else b""))
             audio[path.stem] = samples / 32768
     return audio
+
+
+def save_whisper(folder, width=128, bins=80, **options):
+    """A small Whisper with random weights, for 200 frames, as transformers saves it."""
+    import torch
+    from transformers import WhisperConfig, WhisperForConditionalGeneration
+
+    torch.manual_seed(0)
+    sizes = {"d_model": width, "encoder_ffn_dim": 4 * width, "encoder_attention_heads": width // 64}
+    sizes |= {"encoder_layers": 2, "max_source_positions": 100, "num_mel_bins": bins}
+    decoder = {"decoder_layers": 1, "decoder_attention_heads": 1, "decoder_ffn_dim": 8}
+    ids = dict.fromkeys(["pad_token_id", "bos_token_id", "eos_token_id"], 0) | {"vocab_size": 8}
+    model = WhisperForConditionalGeneration(WhisperConfig(init_std=0.1, **sizes, **decoder, **ids))
+    model.save_pretrained(folder, **options)
+    return model.eval()

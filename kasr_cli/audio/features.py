@@ -13,9 +13,9 @@ WINDOW, HOP, FFT_SIZE = 400, SAMPLE_RATE * FRAME_MS // 1000, 512
 FRAME_SHIFT = HOP / SAMPLE_RATE
 # Frames are centred on their hop, and the signal is mirrored at both ends.
 _OVERHANG = (WINDOW - HOP) // 2
-_PRE_EMPHASIS = 0.97
+PRE_EMPHASIS = 0.97
 _LOWEST_HZ, _HIGHEST_HZ = 20, 7600
-_POVEY_WINDOW = (np.hanning(WINDOW) ** 0.85).astype(np.float32)
+POVEY_WINDOW = (np.hanning(WINDOW) ** 0.85).astype(np.float32)
 
 
 def _mel(hertz: np.ndarray | float) -> np.ndarray:
@@ -56,12 +56,12 @@ def _power_spectra(padded: np.ndarray, count: int) -> np.ndarray:
     """
     used = padded[: (count - 1) * HOP + WINDOW]
     sums = _frames(used, count).sum(axis=1) + used[WINDOW - 1 :: HOP]
-    emphasised = _frames(used[1:] - _PRE_EMPHASIS * used[:-1], count)
+    emphasised = _frames(used[1:] - PRE_EMPHASIS * used[:-1], count)
     # NumPy transforms several rows at once only if it need not pad them itself.
     frames = np.zeros((count, FFT_SIZE), np.float32)
     inner = frames[:, 1:WINDOW]
-    np.subtract(emphasised, sums[:, None] * ((1 - _PRE_EMPHASIS) / WINDOW), out=inner)
-    inner *= _POVEY_WINDOW[1:]
+    np.subtract(emphasised, sums[:, None] * ((1 - PRE_EMPHASIS) / WINDOW), out=inner)
+    inner *= POVEY_WINDOW[1:]
     # With its default norm, it would work in float64, eight times more slowly.
     parts = np.fft.rfft(frames, norm="forward").view(np.float32)
     parts *= FFT_SIZE

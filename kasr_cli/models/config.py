@@ -9,7 +9,12 @@ from kasr_cli.lang.kinds import Topology
 from kasr_cli.utils.settings import Listed, Settings, chosen_by_type
 
 _DEFAULT_CHUNK_MS = 320
+_MAX_DELAY_MS = 320  # a stream's last flush must outlast it
 WHISPER_STRIDE, WHISPER_HEAD_WIDTH = 2, 64
+_UNCHUNKED = (
+    "its self-attention learnt only on whole utterances "
+    "(model.streaming.chunk_ms must list sizes, such as [160, 320, 640])"
+)
 
 
 def check_heads(width: int, heads: int) -> None:
@@ -56,10 +61,7 @@ class ConformerConfig(_Encoder):
         if self.history < self.kernel - 1:
             reasons.append("its convolutions see later frames (model.encoder.causal must be true)")
         if self.attention and not chunked:
-            reasons.append(
-                "its self-attention learnt only on whole utterances "
-                "(model.streaming.chunk_ms must list sizes, such as [160, 320, 640])"
-            )
+            reasons.append(_UNCHUNKED)
         return reasons
 
     @model_validator(mode="after")
@@ -133,15 +135,35 @@ class PretrainedConfig(Settings):
     source: str = "openai/whisper-base"
     width: PositiveInt = Field(512, multiple_of=WHISPER_HEAD_WIDTH)
     layers: PositiveInt = 6
+    causal: bool = False
+    pooled_layers: NonNegativeInt = 0
+    delay_ms: int = Field(0, ge=0, le=_MAX_DELAY_MS)
     tuned_layers: NonNegativeInt = 0
     learning_rate_share: float = Field(0.1, gt=0, le=1)
+    layer_decay: float = Field(1, gt=0, le=1)
     dropout: float = Field(0.1, ge=0, le=0.9)
     cache: bool = True
 
+    @property
+    def is_cached(self) -> bool:
+        """A causal encoder's output changes with each step's chunks and positions."""
+        return self.cache and not self.causal
+
+    def needs_future(self, *, chunked: bool) -> list[str]:
+        if not self.causal:
+            return [
+                "Whisper's encoder attends to whole utterances "
+                "(model.pretrained.causal must be true)"
+            ]
+        return [] if chunked else [_UNCHUNKED]
+
     @model_validator(mode="after")
-    def _tunes_what_it_has(self) -> Self:
-        if self.tuned_layers > self.layers:
-            raise ValueError(f"tuned_layers is {self.tuned_layers}, of {self.layers} layers")
+    def _has_those_layers(self) -> Self:
+        for key in ("tuned_layers", "pooled_layers"):
+            if getattr(self, key) > self.layers:
+                raise ValueError(f"{key} is {getattr(self, key)}, of {self.layers} layers")
+        if not self.causal and (self.pooled_layers or self.delay_ms):
+            raise ValueError("pooled_layers and delay_ms are for a causal encoder")
         return self
 
 
@@ -151,8 +173,7 @@ class CtcConfig(Settings):
 
 class HybridConfig(Settings):
     type: Literal["hybrid"] = "hybrid"
-    # A stream's last flush must outlast it.
-    delay_ms: int = Field(80, ge=0, le=320)
+    delay_ms: int = Field(80, ge=0, le=_MAX_DELAY_MS)
 
 
 class PredictorConfig(Settings):
@@ -229,28 +250,28 @@ class ModelConfig(Settings):
     @property
     def delay_ms(self) -> int:
         """The target delay: how long after a sound its output comes."""
-        return self.head.delay_ms if isinstance(self.head, HybridConfig) else 0
+        if isinstance(self.head, HybridConfig):
+            return self.head.delay_ms
+        return self.pretrained.delay_ms if self.pretrained else 0
 
     @property
     def left_frames(self) -> int:
         """The output frames that attention keeps in a stream."""
         attends = isinstance(self.encoder, ConformerConfig) and self.encoder.attention
-        return self.streaming.left_ms // self.frame_ms if attends else 0
+        return self.streaming.left_ms // self.frame_ms if attends or self.pretrained else 0
 
     @property
     def encoder_needs_future(self) -> list[str]:
         """Why the encoder cannot run on a stream. Empty if it can."""
+        reasons, chunked = [], bool(self.streaming.chunk_ms)
         if self.pretrained:
-            return [
-                "Whisper's encoder attends to whole utterances (model.pretrained must be unset)"
-            ]
-        reasons = []
-        if self.frontend.normalization == "instance":
+            reasons = self.pretrained.needs_future(chunked=chunked)
+        elif self.frontend.normalization == "instance":
             reasons.append(
                 "instance normalisation needs the whole utterance "
                 "(model.frontend.normalization must be global or none)"
             )
-        return reasons + self.encoder.needs_future(chunked=bool(self.streaming.chunk_ms))
+        return list(dict.fromkeys(reasons + self.encoder.needs_future(chunked=chunked)))
 
     @model_validator(mode="after")
     def _chunks_make_a_stream(self) -> Self:
@@ -267,9 +288,9 @@ class ModelConfig(Settings):
     @model_validator(mode="after")
     def _whole_frames(self) -> Self:
         if self.delay_ms % self.frame_ms:
-            raise ValueError(
-                f"head.delay_ms must be a multiple of an output frame, {self.frame_ms}"
-            )
+            raise ValueError(f"delay_ms must be a multiple of an output frame, {self.frame_ms}")
+        if self.pretrained and self.pretrained.delay_ms > self.delay_ms:
+            raise ValueError("head.delay_ms includes pretrained.delay_ms, and cannot be less")
         if self.pretrained and self.frontend.subsampling < WHISPER_STRIDE:
             raise ValueError("Whisper halves the frame rate, so frontend.subsampling cannot be 1")
         return self

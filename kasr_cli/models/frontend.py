@@ -43,7 +43,7 @@ class Frontend(nn.Module):
         self.mean.copy_(mean)
         self.deviation.copy_(deviation.clamp(min=_MIN_DEVIATION))
 
-    def initial_state(self, batch: int) -> FrontendState:
+    def initial_state(self, batch: int, cached: int) -> FrontendState:
         return [self.mean.new_zeros(batch, *shape) for shape in self._history_shapes]
 
     def _normalize(self, x: Tensor, lengths: Tensor) -> Tensor:

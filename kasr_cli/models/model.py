@@ -24,7 +24,7 @@ from kasr_cli.models.frontend import Frontend, FrontendState
 from kasr_cli.models.hybrid import HybridHead
 from kasr_cli.models.recurrent import RecurrentEncoder
 from kasr_cli.models.transducer import TransducerHead
-from kasr_cli.models.whisper import WhisperFrontend
+from kasr_cli.models.whisper import WhisperFrontend, WhisperFrontendState
 
 
 class Encoded(NamedTuple):
@@ -33,7 +33,7 @@ class Encoded(NamedTuple):
 
 
 class State(NamedTuple):
-    frontend: FrontendState
+    frontend: FrontendState | WhisperFrontendState
     encoder: Any  # tensors with the batch first, in lists and named tuples
 
 
@@ -70,6 +70,7 @@ class SpeechModel(nn.Module):
         )
         self.encoder = _make_encoder(config.encoder)
         self.head = _make_head(config.head, width=self.encoder.output_width, units=units)
+        self.to_teacher: nn.Linear | None = None  # only while it trains with distillation
 
     @property
     def parameter_count(self) -> int:
@@ -85,7 +86,8 @@ class SpeechModel(nn.Module):
 
     def initial_state(self, batch: int, cached: int = 0) -> State:
         """The state before any audio, with room for attention to keep `cached` output frames."""
-        return State(self.frontend.initial_state(batch), self.encoder.initial_state(batch, cached))
+        frontend = self.frontend.initial_state(batch, cached)
+        return State(frontend, self.encoder.initial_state(batch, cached))
 
     def encode(
         self,
@@ -102,6 +104,36 @@ class SpeechModel(nn.Module):
         `chunking` hides from attention what a stream would not have, and `masked` is SpecAugment's.
         """
         state = state or self.initial_state(features.shape[0])
+        if isinstance(self.frontend, WhisperFrontend):
+            x, state = self.encode_pretrained(features, lengths, state, chunking, masked)
+            return self.encode_rest(x, lengths, state, chunking)
         x, lengths, frontend = self.frontend(features, lengths, state.frontend, masked)
         x, encoder = self.encoder(x, lengths, state.encoder, chunking)
         return Encoded(x, lengths), State(frontend, encoder)
+
+    # `encode` in two halves, since distillation takes its loss between them.
+
+    def encode_pretrained(
+        self,
+        features: Tensor,
+        lengths: Tensor,
+        state: State,
+        chunking: Chunking | None,
+        masked: Tensor | None,
+    ) -> tuple[Tensor, State]:
+        assert isinstance(self.frontend, WhisperFrontend)
+        before = state.frontend
+        assert isinstance(before, WhisperFrontendState)
+        x, after = self.frontend.encode(features, lengths, before.pretrained, chunking, masked)
+        return x, state._replace(frontend=before._replace(pretrained=after))
+
+    def encode_rest(
+        self, x: Tensor, lengths: Tensor, state: State, chunking: Chunking | None
+    ) -> tuple[Encoded, State]:
+        assert isinstance(self.frontend, WhisperFrontend)
+        before = state.frontend
+        assert isinstance(before, WhisperFrontendState)
+        x, delayed = self.frontend.project(x, before.delayed)
+        lengths = lengths // self.subsampling
+        x, encoder = self.encoder(x, lengths, state.encoder, chunking)
+        return Encoded(x, lengths), State(before._replace(delayed=delayed), encoder)

@@ -3,6 +3,7 @@
 from itertools import chain
 from pathlib import Path
 
+from kasr_cli.audio.kinds import FeatureKind
 from kasr_cli.export.plan import plan_export
 from kasr_cli.lang.folder import GRAPH_DESCRIPTION
 from kasr_cli.models.description import MODEL_FILES, read_description
@@ -71,7 +72,7 @@ def make_export(
             write_search(draft, search, options)
     megabytes = sum(file.stat().st_size for file in files if file.exists()) / 1e6
     log.info("%s: %s, %s, %.1f MB", out, kind, "int8" if int8 else "float", megabytes)
-    if description.model.pretrained:
+    if description.features is FeatureKind.WHISPER:
         log.warning("Only kasr runs this export: sherpa-onnx would not give it Whisper's features.")
         return
     if description.model.frontend.subsampling != 4:

@@ -22,6 +22,7 @@ from kasr_cli.models.whisper import WhisperFrontend
 from kasr_cli.stages.staleness import check_is_fresh
 from kasr_cli.training.config import Config
 from kasr_cli.training.dev import AlignedDevSet, DevSet
+from kasr_cli.training.distillation import Distillation
 from kasr_cli.training.distributed import DistributedContext, init_distributed
 from kasr_cli.training.examples import read_examples, with_unknown_units
 from kasr_cli.training.experiment import Experiment
@@ -29,9 +30,9 @@ from kasr_cli.training.frozen_cache import FrozenCache
 from kasr_cli.training.initialization import (
     feature_statistics,
     frames_by_unit,
-    load_whisper,
     start_from,
 )
+from kasr_cli.training.pretrained import check_size, load_whisper
 from kasr_cli.training.task import AsrTask
 from kasr_cli.training.trainer import Trainer
 from kasr_cli.utils.console import first_few, log
@@ -138,13 +139,22 @@ class _Training:
         torch.manual_seed(seed_of(config.training.seed, "weights"))
         model = SpeechModel(config.model, config.features, len(self._units)).to(dist.device)
         use_threads(None, model.parameter_count)
-        cache = None
-        if pretrained and pretrained.cache:
-            cache = FrozenCache(experiment.frozen, examples, pretrained.width)
-        task = AsrTask(model, config, examples, self._augmenter, self._dev, cache, dist)
-        share = pretrained.learning_rate_share if pretrained else 1
-        self._model = model
-        self.trainer = Trainer(model, config.training, task, experiment, dist, share)
+        self._model, self._parameters = model, model.parameter_count
+        cache, distillation, shares = None, None, {}
+        if pretrained and isinstance(model.frontend, WhisperFrontend):
+            shares = model.frontend.learning_rate_shares()
+            if pretrained.is_cached:
+                cache = FrozenCache(experiment.frozen, examples, pretrained.width)
+            if config.distillation.weight:
+                teacher = config.distillation.teacher or pretrained.source
+                distillation = Distillation(teacher, model.frontend.pretrained)
+                # As a part of the model it is optimised and checkpointed, until that is saved.
+                model.to_teacher = distillation.projection
+                shares |= dict.fromkeys(model.to_teacher.parameters(), max(shares.values()))
+        task = AsrTask(
+            model, config, examples, self._augmenter, self._dev, cache, distillation, dist
+        )
+        self.trainer = Trainer(model, config.training, task, experiment, dist, shares)
         if not dist.is_main:
             if cache and not cache.path.exists():
                 raise UserError(f"{cache.path} must be on a disk that all the machines share.")
@@ -168,7 +178,8 @@ class _Training:
             start_from(model, self._units, self._init)
         elif isinstance(model.frontend, WhisperFrontend):
             assert config.model.pretrained
-            load_whisper(model.frontend.pretrained, config.model.pretrained)
+            check_size(config.model.pretrained)
+            load_whisper(model.frontend.pretrained, config.model.pretrained.source)
         elif config.model.frontend.normalization == "global":
             model.frontend.set_statistics(*feature_statistics(self._examples, config))
         if isinstance(model.head, HybridHead):
@@ -177,8 +188,7 @@ class _Training:
     def _report_data(self) -> None:
         examples, skipped, listing = self._examples, self._skipped, self._experiment.skipped
         hours = sum(example.row.duration for example in examples) / 3600
-        parameters = self._model.parameter_count
-        log.info(f"{parameters:,} parameters; {len(examples):,} utterances, {hours:.2f} h")
+        log.info(f"{self._parameters:,} parameters; {len(examples):,} utterances, {hours:.2f} h")
         write_text(listing, "".join(f"{name} {why}\n" for name, why in skipped.items()))
         if skipped:
             log.warning(
@@ -217,6 +227,7 @@ class _Training:
             dev_frame_accuracy=final if metric.is_accuracy else None,
             dev_by_epoch=by_epoch,
         )
+        self._model.to_teacher = None
         save_model(self._model, self._units, summary, experiment.model)
 
 

@@ -76,12 +76,19 @@ class FreshAugmentConfig(Settings):
     consistency: float = Field(0, ge=0)
 
 
+class DistillationConfig(Settings):
+    weight: float = Field(0, ge=0)
+    teacher: str | None = None
+    """By default `model.pretrained.source`."""
+
+
 class Config(Settings):
     recipe: RecipeConfig = RecipeConfig()
     features: FeatureKind = FeatureKind.FBANK
     model: ModelConfig = ModelConfig()
     training: TrainingConfig = TrainingConfig()
     augment: FreshAugmentConfig = FreshAugmentConfig()
+    distillation: DistillationConfig = DistillationConfig()
 
     @model_validator(mode="after")
     def _warp_needs_frequencies(self) -> Self:
@@ -91,15 +98,24 @@ class Config(Settings):
 
     @model_validator(mode="after")
     def _whisper_has_its_own_features(self) -> Self:
-        if bool(self.model.pretrained) != (self.features is FeatureKind.WHISPER):
-            raise ValueError("model.pretrained and `features: whisper` go together. Set both")
+        pretrained = self.model.pretrained
+        if pretrained and pretrained.causal:
+            if self.features is not FeatureKind.FBANK:
+                raise ValueError("model.pretrained.causal needs `features: fbank`")
+        elif bool(pretrained) != (self.features is FeatureKind.WHISPER):
+            raise ValueError(
+                "model.pretrained and `features: whisper` go together. Set both, or for an "
+                "encoder that takes fbank and streams, model.pretrained.causal"
+            )
+        elif self.distillation.weight:
+            raise ValueError("distillation is for model.pretrained.causal. Set its weight to 0")
         return self
 
     @model_validator(mode="after")
     def _cache_needs_fixed_audio(self) -> Self:
         augment = self.augment
         changes_input = augment.audio.has_effects or augment.frequency_warp or augment.silence
-        if self.model.pretrained and self.model.pretrained.cache and changes_input:
+        if self.model.pretrained and self.model.pretrained.is_cached and changes_input:
             raise ValueError(
                 "augment.audio, frequency_warp and silence change the frozen layers' input. "
                 "Use stage 3's copies instead, or set model.pretrained.cache to false"

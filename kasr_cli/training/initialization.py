@@ -1,89 +1,31 @@
-"""A training's first weights: from Whisper, from another model, or from data statistics."""
+"""A training's first weights: from another model, or from data statistics."""
 
-import json
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors import SafetensorError, safe_open
 
-from kasr_cli.audio.whisper import BINS
 from kasr_cli.lang.units import Units
 from kasr_cli.manifests.cuts import load_features
-from kasr_cli.models.config import WHISPER_HEAD_WIDTH, ModelConfig, PretrainedConfig
+from kasr_cli.models.config import ModelConfig
 from kasr_cli.models.folder import load_model
 from kasr_cli.models.model import SpeechModel
-from kasr_cli.models.whisper import WhisperEncoder
 from kasr_cli.training.config import Config
 from kasr_cli.training.examples import Example
 from kasr_cli.training.sampler import mix
 from kasr_cli.utils.console import log
 from kasr_cli.utils.errors import UserError
-from kasr_cli.utils.files import expand_home
 from kasr_cli.utils.seeds import generator
 from kasr_cli.utils.settings import flatten
 
 _SAMPLED_UTTERANCES = 2000
 
 
-def _file_of(source: str, name: str) -> Path:
-    if (folder := expand_home(Path(source))).is_dir():
-        if not (folder / name).is_file():
-            raise UserError(f"{folder} lacks {name}. It should be as save_pretrained writes it.")
-        return folder / name
-
-    from huggingface_hub import hf_hub_download
-
-    try:
-        return Path(hf_hub_download(source, name))
-    except Exception as error:  # The hub's, HTTP's and the system's errors share no base class.
-        cause = str(error).strip().partition("\n")[0]
-        raise UserError(
-            f"model.pretrained.source: {source} is no folder, and the Hugging Face hub did not "
-            f"give its {name}. {cause}"
-        ) from None
-
-
-def _check_size(config: PretrainedConfig) -> None:
-    path = _file_of(config.source, "config.json")
-    try:
-        found = json.loads(path.read_bytes())
-        width, layers, heads, bins = (
-            found[key]
-            for key in ("d_model", "encoder_layers", "encoder_attention_heads", "num_mel_bins")
-        )
-    except (ValueError, KeyError, TypeError):
-        raise UserError(f"{config.source} is no Whisper model, by its config.json.") from None
-    if bins != BINS or heads * WHISPER_HEAD_WIDTH != width:
-        raise UserError(
-            f"{config.source} has {bins} mel bins and heads {width // heads} wide. "
-            f"kasr takes a Whisper with {BINS} and {WHISPER_HEAD_WIDTH}."
-        )
-    if width != config.width or layers < config.layers:
-        raise UserError(
-            f"For {config.source}, set model.pretrained.width to {width}, "
-            f"and model.pretrained.layers to {layers} or fewer."
-        )
-
-
-def load_whisper(encoder: WhisperEncoder, config: PretrainedConfig) -> None:
-    _check_size(config)
-    path = _file_of(config.source, "model.safetensors")
-    try:
-        with safe_open(path, "pt") as file:
-            # A model that was saved with its output layer has one more level of names.
-            prefix = "model." * ("model.encoder.conv1.weight" in file.keys())  # noqa: SIM118
-            names = encoder.state_dict()
-            encoder.load_state_dict({n: file.get_tensor(f"{prefix}encoder.{n}") for n in names})
-    except (SafetensorError, RuntimeError):
-        raise UserError(f"{path} is damaged, or holds no such Whisper encoder.") from None
-
-
 def _encoder_settings(config: ModelConfig) -> dict[str, object]:
     """Those that the weights were learnt for."""
     values = flatten(config.model_dump(mode="json", include={"frontend", "pretrained", "encoder"}))
-    free = ("dropout", "source", "tuned_layers", "learning_rate_share", "cache")
+    free = ("dropout", "source", "tuned_layers", "learning_rate_share", "layer_decay", "cache")
     return {key: value for key, value in values.items() if not key.endswith(free)}
 
 

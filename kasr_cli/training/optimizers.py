@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import torch
@@ -22,7 +22,6 @@ _BETAS = (0.9, 0.98)
 _LINEAR_FLOOR = 0.01
 # The layers that score units. Muon would move a rare unit's weights as far as a common one's.
 _TO_UNITS = re.compile(r"head\..*(projection|output)")
-_PRETRAINED = ".pretrained."
 
 
 def orthogonalize(matrices: torch.Tensor, dtype: torch.dtype) -> torch.Tensor:
@@ -79,14 +78,16 @@ def learning_rate(config: LoopConfig, step: int, total_steps: int) -> float:
 
 
 def make_optimizers(
-    model: nn.Module, config: LoopConfig, dtype: torch.dtype, pretrained_lr_scale: float = 1
+    model: nn.Module, config: LoopConfig, dtype: torch.dtype, shares: Mapping[torch.Tensor, float]
 ) -> list[torch.optim.Optimizer]:
     """Optimisers that share the parameters out between them. Only weight matrices decay.
 
-    Pretrained weights learn at a share of the rate, and do not decay.
+    The weights in `shares` are pretrained. They learn at that share of the rate, and do not decay.
     """
     trainable = {name: one for name, one in model.named_parameters() if one.requires_grad}
-    pretrained = [one for name, one in trainable.items() if _PRETRAINED in name]
+    pretrained = defaultdict(list)
+    for parameter in filter(shares.__contains__, trainable.values()):
+        pretrained[shares[parameter]].append(parameter)
     hidden: list[torch.Tensor] = []
     if config.optimizer == "muon":
         hidden = [
@@ -94,9 +95,9 @@ def make_optimizers(
             for name, module in model.named_modules()
             if isinstance(module, nn.Linear | nn.LSTM) and not _TO_UNITS.fullmatch(name)
             for weight in module.parameters()
-            if weight.ndim == 2 and _PRETRAINED not in name
+            if weight.ndim == 2 and weight not in shares
         ]
-    taken = {*hidden, *pretrained}
+    taken = {*hidden, *shares}
     decaying: list[torch.Tensor] = []
     others: list[torch.Tensor] = []
     for name, parameter in trainable.items():
@@ -104,7 +105,6 @@ def make_optimizers(
             (decaying if parameter.ndim > 1 and "weight" in name else others).append(parameter)
     adam = torch.optim.Adam if config.optimizer == "adam" else torch.optim.AdamW
     groups: list[dict[str, Any]] = [{"params": decaying}, {"params": others, "weight_decay": 0}]
-    if pretrained:
-        groups.append({"params": pretrained, "weight_decay": 0, "share": pretrained_lr_scale})
+    groups += [{"params": x, "weight_decay": 0, "share": share} for share, x in pretrained.items()]
     optimizer = adam(groups, betas=_BETAS, weight_decay=config.weight_decay, fused=True)
     return [optimizer, Muon(hidden, config.weight_decay, dtype)] if hidden else [optimizer]

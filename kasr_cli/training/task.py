@@ -11,15 +11,18 @@ from torch.utils.data import DataLoader, Dataset
 from kasr_cli.audio.augmenter import Augmenter
 from kasr_cli.models.ctc import Targets
 from kasr_cli.models.model import SpeechModel
+from kasr_cli.models.whisper import POSITIONS, WhisperFrontendState
 from kasr_cli.training.batches import Batch, Epoch
 from kasr_cli.training.config import Config
 from kasr_cli.training.dev import AlignedDevSet, DevSet
+from kasr_cli.training.distillation import Distillation
 from kasr_cli.training.distributed import DistributedContext
 from kasr_cli.training.examples import Example
 from kasr_cli.training.frozen_cache import FrozenCache
 from kasr_cli.training.sampler import draw_chunk_ms
 from kasr_cli.utils.errors import UserError
 from kasr_cli.utils.parallel import usable_cores
+from kasr_cli.utils.seeds import generator
 
 _MAX_WORKERS = 8
 
@@ -77,10 +80,11 @@ class AsrTask:
         augmenter: Augmenter,
         dev: DevSet | AlignedDevSet,
         cache: FrozenCache | None,
+        distillation: Distillation | None,
         dist: DistributedContext,
     ) -> None:
         self._model, self._config, self._dev, self._dist = model, config, dev, dist
-        self.metric = dev.metric
+        self.metric, self._distillation = dev.metric, distillation
         # The first epoch is asked for twice, and a large one takes seconds to plan.
         self._plan = lru_cache(1)(partial(Epoch, examples, config, augmenter, cache=cache))
 
@@ -109,10 +113,24 @@ class AsrTask:
         targets = Targets(
             batch.labels, batch.label_lengths, self._epoch.consistency, warmup_fraction
         )
-        encoded, _ = model.encode(
-            batch.features, batch.lengths, chunking=chunking, masked=batch.masked
+        features, lengths, state = (
+            batch.features,
+            batch.lengths,
+            model.initial_state(len(batch.ids)),
         )
-        return model.head.loss(*encoded, targets) / batch.step_labels
+        if not isinstance(state.frontend, WhisperFrontendState):
+            encoded, _ = model.encode(features, lengths, chunking=chunking, masked=batch.masked)
+            return model.head.loss(*encoded, targets) / batch.step_labels
+        position = state.frontend.pretrained.position
+        if model.config.pretrained and model.config.pretrained.causal:
+            # A stream reaches every position, and utterances only the first few.
+            position += int(generator(settings.seed, step, "position").integers(POSITIONS))
+        x, state = model.encode_pretrained(features, lengths, state, chunking, batch.masked)
+        loss = model.head.loss(*model.encode_rest(x, lengths, state, chunking)[0], targets)
+        if self._distillation:
+            weight = self._config.distillation.weight
+            loss = loss + weight * self._distillation.loss(x, features, lengths, position)
+        return loss / batch.step_labels
 
     def dev_error(self) -> float:
         return self._dev.error(self._model)

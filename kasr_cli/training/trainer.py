@@ -1,6 +1,6 @@
 """The one training loop, with checkpoints, resuming and checkpoint averaging."""
 
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Generator, Iterable, Mapping, Sequence
 from contextlib import closing, nullcontext
 from time import monotonic
 from typing import Generic, Protocol, TypeVar
@@ -62,13 +62,13 @@ class Trainer(Generic[Batch]):
         task: Task[Batch],
         experiment: Experiment,
         dist: DistributedContext,
-        pretrained_lr_scale: float = 1,
+        lr_shares: Mapping[Tensor, float] | None = None,
     ) -> None:
         self._model, self._settings, self._task, self._dist = model, settings, task, dist
         self._experiment, self._checkpoints = experiment, experiment.checkpoints
         self._trainable = [one for one in model.parameters() if one.requires_grad]
         self._dtype = choose_dtype(settings.precision, dist.device)
-        self._optimizers = make_optimizers(model, settings, self._dtype, pretrained_lr_scale)
+        self._optimizers = make_optimizers(model, settings, self._dtype, lr_shares or {})
         self._total_steps = settings.epochs * task.begin_epoch(1)
         self._bad_steps = 0
         self.progress = Progress()

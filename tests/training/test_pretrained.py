@@ -6,7 +6,7 @@ import pytest
 import safetensors.torch
 import torch
 from lhotse import CutSet
-from transformers import WhisperConfig, WhisperFeatureExtractor, WhisperForConditionalGeneration
+from transformers import WhisperFeatureExtractor
 
 from kasr_cli.audio.features import compute_features
 from kasr_cli.audio.kinds import FeatureKind
@@ -15,9 +15,9 @@ from kasr_cli.models.folder import load_model
 from kasr_cli.models.whisper import WhisperEncoder
 from kasr_cli.runtime.segmentation import cut_at_pauses
 from kasr_cli.runtime.torch_network import TorchNetwork
-from kasr_cli.training.initialization import load_whisper
+from kasr_cli.training.pretrained import load_whisper
 from kasr_cli.utils.tables import read_table
-from tests.helpers import RATE, speech, write_audio
+from tests.helpers import RATE, save_whisper, speech, write_audio
 
 pytestmark = pytest.mark.slow
 
@@ -26,17 +26,8 @@ FRAMES = 200
 
 @pytest.fixture(scope="module")
 def whisper(tmp_path_factory):
-    """A small Whisper with random weights, as transformers saves it."""
-    torch.manual_seed(0)
-    sizes = {"d_model": 128, "encoder_ffn_dim": 512, "encoder_attention_heads": 2}
-    decoder = {"decoder_layers": 1, "decoder_attention_heads": 1, "decoder_ffn_dim": 8}
-    ids = dict.fromkeys(["pad_token_id", "bos_token_id", "eos_token_id"], 0) | {"vocab_size": 8}
-    config = WhisperConfig(
-        encoder_layers=2, max_source_positions=FRAMES // 2, init_std=0.1, **sizes, **decoder, **ids
-    )
-    model, folder = WhisperForConditionalGeneration(config), tmp_path_factory.mktemp("whisper")
-    model.save_pretrained(folder)
-    return model.eval(), folder
+    folder = tmp_path_factory.mktemp("whisper")
+    return save_whisper(folder), folder
 
 
 @pytest.fixture(scope="module")
@@ -62,9 +53,10 @@ def test_the_features_and_the_encoder_are_whispers(whisper):
 
     config = PretrainedConfig(source=str(whisper[1]), width=128, layers=2, tuned_layers=1)
     encoder = WhisperEncoder(config).eval()
-    load_whisper(encoder, config)
+    load_whisper(encoder, config.source)
     x, lengths = torch.from_numpy(features)[None], torch.tensor([FRAMES])
-    found = encoder.tuned_part(encoder.frozen_part(x, lengths), lengths)
+    frozen, state = encoder.frozen_part(x, lengths), encoder.initial_state(1)
+    found = encoder.layer_norm(encoder(frozen, lengths, state, layers=slice(1, None))[0])
     expected = whisper[0].model.encoder(x.transpose(1, 2)).last_hidden_state
     torch.testing.assert_close(found, expected, atol=1e-3, rtol=0)
 
