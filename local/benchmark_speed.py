@@ -1,10 +1,10 @@
-"""Time exports beside Whisper on a manifest's utterances: one thread each, in one run.
+"""Time exports beside a peer on a manifest's utterances: one thread each, in one run.
 
-Usage: python local/benchmark_speed.py WHISPER CUTS EXPORT[,ARPA]...
+Usage: python local/benchmark_speed.py PEER CUTS EXPORT[,LM]...
 
-It needs faster-whisper, and WHISPER is a folder that CTranslate2's converter wrote. Time runs from
-samples to text. All take turns on each utterance, so a drifting machine slows them alike. An export
-with a comma and a language model after it runs beam search with that model.
+PEER is a folder: a streaming Zipformer for sherpa-onnx, or a Whisper that CTranslate2's converter
+wrote, which needs faster-whisper. Time runs from samples to text. All take turns on each utterance,
+so a drifting machine slows them alike. A language model after a comma replaces an export's own.
 """
 
 import sys
@@ -14,9 +14,10 @@ from pathlib import Path
 from time import perf_counter
 
 import numpy as np
-from decode_whisper import load_whisper, whisper_text
+import sherpa_onnx
 from threadpoolctl import threadpool_limits
 
+from kasr_cli.audio.kinds import SAMPLE_RATE
 from kasr_cli.manifests.cuts import load_samples
 from kasr_cli.manifests.manifest import read_manifest
 from kasr_cli.runtime.benchmark import step_seconds
@@ -25,22 +26,57 @@ from kasr_cli.runtime.recognizer import Recognizer
 from kasr_cli.search.options import SearchOptions
 
 CHUNK_MS = 320
+CHUNK = SAMPLE_RATE * CHUNK_MS // 1000
+TAIL = round(0.66 * SAMPLE_RATE)  # as in sherpa-onnx's own examples
 
 
 def kasr_text(recognizer: Recognizer, samples: np.ndarray) -> str:
     return recognizer.transcribe([samples], words=False).text
 
 
+def kasr_seconds(recognizer: Recognizer, samples: np.ndarray) -> list[float]:
+    return list(step_seconds(recognizer, [samples]))
+
+
 def recognizer_of(folder: str, lm: str = "") -> Recognizer:
     return ModelFolder(Path(folder)).load_recognizer(SearchOptions(lm=Path(lm) if lm else None), 1)
 
 
-def main(whisper: Path, cuts: Path, *exports: Path) -> None:
+def zipformer_seconds(peer: sherpa_onnx.OnlineRecognizer, samples: np.ndarray) -> list[float]:
+    """As `step_seconds`. The last step has the silence that brings out the last words."""
+    stream, seconds = peer.create_stream(), []
+    chunks = np.split(samples, range(CHUNK, len(samples), CHUNK))
+    chunks[-1] = np.append(chunks[-1], np.zeros(TAIL, np.float32))
+    for chunk in chunks:
+        began = perf_counter()
+        stream.accept_waveform(SAMPLE_RATE, chunk)
+        while peer.is_ready(stream):
+            peer.decode_stream(stream)
+        peer.get_result(stream)
+        seconds.append(perf_counter() - began)
+    return seconds
+
+
+def load_zipformer(folder: Path) -> sherpa_onnx.OnlineRecognizer:
+    parts = ("tokens", "encoder", "decoder", "joiner")
+    files = {part: str(next(folder.glob(f"{part}*"))) for part in parts}
+    return sherpa_onnx.OnlineRecognizer.from_transducer(
+        **files, model_type="zipformer2", num_threads=1
+    )
+
+
+def main(peer: Path, cuts: Path, *exports: Path) -> None:
     recognizers = {name: recognizer_of(*name.split(",")) for name in map(str, exports)}
-    whole = {"whisper": partial(whisper_text, load_whisper(whisper))}
+    whole, streamed = {}, {}
+    if (peer / "tokens.txt").exists():
+        streamed["peer"] = partial(zipformer_seconds, load_zipformer(peer))
+    else:
+        from decode_whisper import load_whisper, whisper_text
+
+        whole["peer"] = partial(whisper_text, load_whisper(peer))
     whole |= {name: partial(kasr_text, recognizer) for name, recognizer in recognizers.items()}
-    streamed = {
-        f"{name}, {CHUNK_MS} ms": recognizer.in_chunks(CHUNK_MS)
+    streamed |= {
+        f"{name}, {CHUNK_MS} ms": partial(kasr_seconds, recognizer.in_chunks(CHUNK_MS))
         for name, recognizer in recognizers.items()
         if not recognizer.network.why_no_stream
     }
@@ -52,15 +88,15 @@ def main(whisper: Path, cuts: Path, *exports: Path) -> None:
             began = perf_counter()
             characters[name] += len(text_of(samples).replace(" ", ""))
             seconds[name].append(perf_counter() - began)
-        for name, recognizer in streamed.items():
-            seconds[name] += step_seconds(recognizer, [samples])
+        for name, seconds_of in streamed.items():
+            seconds[name] += seconds_of(samples)
     audio = sum(row.duration for row in rows)
     print("| System | RTF | Times faster | Characters a second | Chunk, median and 99th (ms) |")
     print("|---" * 5 + "|")
     for name, times in seconds.items():
         rate = f"{characters[name] / audio:.1f}" if name in whole else ""
         chunk = "" if rate else ", ".join(f"{1000 * s:.1f}" for s in np.percentile(times, [50, 99]))
-        ratio = sum(seconds["whisper"]) / sum(times)
+        ratio = sum(seconds["peer"]) / sum(times)
         print(f"| {name} | {sum(times) / audio:.4f} | {ratio:.1f} | {rate} | {chunk} |")
 
 

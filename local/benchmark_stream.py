@@ -1,6 +1,6 @@
 """Stream for an hour, and compare memory and time per chunk at the end with those at the start.
 
-Usage: python local/benchmark_stream.py MODEL CUTS [greedy|beam] [PAUSE_SECONDS]
+Usage: python local/benchmark_stream.py MODEL CUTS [own|greedy|beam] [PAUSE_SECONDS]
 
 The hour is twelve laps of the same five minutes: the manifest's first utterances, with a pause
 after each. A machine's speed drifts, so in one more lap a new stream takes turns with the old one.
@@ -67,9 +67,9 @@ def events_in_silence(stream: Stream) -> int:
     return count + len(stream.finish())
 
 
-def main(model: str, cuts: str, method: str = "greedy", pause: str = "1.5") -> None:
+def main(model: str, cuts: str, method: str = "own", pause: str = "1.5") -> None:
     threadpool_limits(1)
-    recognizer = load(model, method=method, threads=1)
+    recognizer = load(model, method=None if method == "own" else method, threads=1)
     lap, said = make_lap(Path(cuts), float(pause))
     old, new, silent = (recognizer.open_stream(chunk_ms=CHUNK_MS) for _ in range(3))
     (first_ms,), first_text = run_lap(lap, old)

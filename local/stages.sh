@@ -7,6 +7,8 @@ glue=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 source "$glue/common.sh"
 # shellcheck source=local/lm.sh
 source "$glue/lm.sh"
+# shellcheck source=local/results.sh
+source "$glue/results.sh"
 recipe_files+=("$glue/stages.sh")
 
 # Options
@@ -21,7 +23,7 @@ noise=                    # a folder of noises for stage 3, or "musan" to downlo
 rir=simulated             # a folder of room responses, "simulated", or "rirs_noises" to download
 lexicon=                  # your own pronunciations, for stage 4
 text=                     # more sentences for a language model: a file, or a folder of files
-lm=                       # your own ARPA language model, or "none"
+lm=                       # your own language model, or "none"
 gpus=                     # the GPUs of this machine that share stage 5; one by default
 init=                     # a model for stage 5 to start from
 aligner=                  # the model of phones that a hybrid one learns from; exp/phone/model
@@ -42,7 +44,7 @@ run_later_stages() {
   if run_stage 5 "train"; then train_model; fi
   if run_stage 6 "decode"; then decode_splits "${held_out[@]}"; fi
   if run_stage 7 "score"; then score_splits "${held_out[@]}"; fi
-  if run_stage 8 "export"; then export_model; fi
+  if run_stage 8 "export"; then export_model "${held_out[@]}"; fi
 }
 
 # Reads the command line and the config, and asks kasr for the folders under $work.
@@ -59,8 +61,8 @@ start_recipe() {
   # Asked for first, so that a mistyped key stops the run before the long stages.
   settings=$(kasr info "$config" ${overrides[@]+"${overrides[@]}"} --work "$work" \
     --get features --get recipe.units --get recipe.vocab_size --get recipe.copies \
-    --get recipe.lm --get model.head.type "${folders[@]/#/--get=work.}")
-  read -r feature_type units vocab_size copies wants_lm head paths <<<"${settings//$'\n'/ }"
+    --get recipe.lm --get recipe.beam --get model.head.type "${folders[@]/#/--get=work.}")
+  read -r feature_type units vocab_size copies wants_lm beam head paths <<<"${settings//$'\n'/ }"
   read -r data features augmented training aligned own_aligner lang own_lm graph <<<"$paths"
   for name in data features augmented training aligned own_aligner lang own_lm graph; do
     printf -v "$name" %s "$work/${!name}"
@@ -78,8 +80,13 @@ start_recipe() {
   exp=${exp:-$work/exp/$(basename "${config%.*}")}
   choose_lm
   check_search
-  # Each search has hypotheses and scores of its own, such as test_beam_320ms.txt.
-  search=${method:+_$method}${lm_option:+_lm}${hotwords:+_hotwords}${chunk_ms:+_${chunk_ms}ms}
+  search=$(search_name "$lm_option" "${chunk_ms:-}")
+}
+
+# Each search has hypotheses and scores of its own, such as test_beam_320ms.txt. $1 is the language
+# model's option and $2 the chunk size, or empty.
+search_name() {
+  echo "${method:+_$method}${1:+_lm}${hotwords:+_hotwords}${2:+_$2ms}"
 }
 
 needs_features() {
@@ -165,38 +172,55 @@ align_training_set() {
   cuts=$aligned/cuts_train.jsonl.gz dev=$aligned/cuts_dev.jsonl.gz
 }
 
+# With the language model, and also without, to show what that gains.
 decode_splits() {
-  local split
+  local split options=(${method:+--method "$method"} ${chunk_ms:+--chunk-ms "$chunk_ms"})
+  options+=(${hotwords:+--hotwords "$hotwords"})
   needs "$exp/model" 5
   tune_lm
   for split; do
     needs_features "$split"
+    if [[ $lm_option == --lm=* ]]; then
+      kasr decode "$exp/model" "$features/cuts_$split.jsonl.gz" \
+        "$exp/decode/$split$(search_name "" "${chunk_ms:-}").txt" ${options[@]+"${options[@]}"}
+    fi
     kasr decode "$exp/model" "$features/cuts_$split.jsonl.gz" "$exp/decode/$split$search.txt" \
-      ${method:+--method "$method"} ${chunk_ms:+--chunk-ms "$chunk_ms"} \
-      ${tuned_lm[@]+"${tuned_lm[@]}"} ${hotwords:+--hotwords "$hotwords"}
+      ${options[@]+"${options[@]}"} ${tuned_lm[@]+"${tuned_lm[@]}"}
   done
+}
+
+# Scores the hypotheses of split $1 whose name ends in $2.
+score_file() {
+  kasr score "$data/cuts_$1.jsonl.gz" "$exp/decode/$1$2.txt" --lang "$exp/model" \
+    --out "$exp/score/$1$2.json" --html "$exp/score/$1$2.html"
 }
 
 score_splits() {
-  local split hypotheses
+  local split name hypotheses stale names=("$search")
+  [[ $lm_option != --lm=* ]] || names+=("$(search_name "" "${chunk_ms:-}")")
   for split; do
-    hypotheses=$exp/decode/$split$search.txt
-    needs "$hypotheses" 6
-    # Hypotheses from before the model's last training must not be scored as its own.
-    if [[ $exp/model/model.yaml -nt $hypotheses ]]; then
-      mv -n "$hypotheses" "$hypotheses.old" || true
-      decode_splits "$split"
-    elif [[ $data/cuts_$split.jsonl.gz -nt $hypotheses ]]; then
-      decode_splits "$split"
-    fi
+    needs "$exp/decode/$split$search.txt" 6
+    stale=
+    for name in "${names[@]}"; do
+      hypotheses=$exp/decode/$split$name.txt
+      # Hypotheses from before the model's last training must not be scored as its own.
+      if [[ -f $hypotheses && $exp/model/model.yaml -nt $hypotheses ]]; then
+        mv -n "$hypotheses" "$hypotheses.old" || true
+        stale=1
+      elif [[ $data/cuts_$split.jsonl.gz -nt $hypotheses ]]; then
+        stale=1
+      fi
+    done
+    [[ -z $stale ]] || decode_splits "$split"
+    [[ -z ${names[1]+set} ]] || score_file "$split" "${names[1]}" >/dev/null
     printf '\n%s\n' "$split"
-    kasr score "$data/cuts_$split.jsonl.gz" "$hypotheses" --lang "$exp/model" \
-      --out "$exp/score/$split$search.json" --html "$exp/score/$split$search.html"
+    score_file "$split" "$search"
   done
 }
 
+# The arguments are the splits to score it on.
 export_model() {
-  local head options=()
+  local head options=() dev=$features/cuts_dev.jsonl.gz
   needs "$exp/model" 5
   head=$(kasr info "$exp/model" --get exportable_head)
   if [[ $head == none ]]; then
@@ -206,7 +230,14 @@ export_model() {
   [[ $head == own ]] || echo "Only this model's CTC head can be exported." >&2
   [[ $head == own && ${method:-} != ctc-* ]] || options+=(--ctc)
   [[ $weights == float ]] || options+=(--int8)
+  [[ $weights == float || ! -f $dev ]] || options+=(--dev "$dev")
   tune_lm
+  if [[ $lm_option == --lm=* && ${tuned_lm[1]} == --lm-weight=0.0 ]]; then
+    echo "The language model does not help on dev, so the export has none." >&2
+  else
+    options+=(${tuned_lm[@]+"${tuned_lm[@]}"})
+  fi
   kasr export "$exp/model" "$exp/export" ${options[@]+"${options[@]}"} \
-    ${tuned_lm[@]+"${tuned_lm[@]}"} ${chunk_ms:+--chunk-ms "$chunk_ms"}
+    ${chunk_ms:+--chunk-ms "$chunk_ms"}
+  [[ ! -f $dev ]] || print_results "$@"
 }

@@ -157,3 +157,11 @@ def save_whisper(folder, width=128, bins=80, **options):
     model = WhisperForConditionalGeneration(WhisperConfig(init_std=0.1, **sizes, **decoder, **ids))
     model.save_pretrained(folder, **options)
     return model.eval()
+
+
+def write_lm(texts, split, order, most, path):
+    from kasr_cli.lang import arpa
+    from kasr_cli.stages.lm import estimate_lm
+
+    arpa.write_lm(estimate_lm(texts, split, order, most), path)
+    return path

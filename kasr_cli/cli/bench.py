@@ -1,11 +1,11 @@
+from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from kasr_cli.cli.options import (
     Json,
     Model,
-    Recordings,
     chunk_option,
     print_facts,
 )
@@ -16,7 +16,9 @@ from kasr_cli.search.options import SearchOptions
 @with_search_options(*NOT_IN_A_STREAM)
 def bench(
     model: Model,
-    audio: Recordings,
+    audio: Annotated[
+        list[Path], Argument(metavar="AUDIO...", help="Recordings, or a manifest's first minute.")
+    ],
     threads: Annotated[int, Option(min=1, max=256, metavar="N", help="CPU threads.")] = 1,
     as_json: Json = False,
     chunk_ms: Annotated[

@@ -24,12 +24,18 @@ def export(
     ] = None,
     lm: Annotated[
         Path | None,
-        Option("--lm", metavar="FILE", help="An ARPA language model for the export to hold."),
+        Option("--lm", metavar="FILE", help="A language model for the export to hold."),
     ] = None,
     graph: Graph = None,
     lm_weight: LmWeight = None,
     length_bonus: LengthBonus = None,
     beam: Beam = None,
+    dev: Annotated[
+        Path | None,
+        Option(
+            metavar="CUTS", help="Keep layers in float until int8 costs at most 1 point of CER."
+        ),
+    ] = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Stage 8: write a model as ONNX, for sherpa-onnx and for kasr without torch."""
@@ -46,5 +52,6 @@ def export(
         offline=offline,
         ctc=ctc,
         chunk_ms=chunk_ms,
+        dev=dev,
         overwrite=overwrite,
     )

@@ -12,7 +12,9 @@ def lm(
         list[Path],
         Argument(metavar="TEXT...", help="Cut manifests, sentences, lists or subtitles."),
     ],
-    out: Annotated[Path, Option(metavar="FILE", help="The ARPA file to write.")],
+    out: Annotated[
+        Path, Option(metavar="FILE", help="The file to write: ARPA, or binary if it ends in .npz.")
+    ],
     lang: Annotated[
         Path | None,
         Option("--lang", metavar="LANG", help="Use this lang folder's units as tokens."),
@@ -35,6 +37,9 @@ def lm(
     exclude: Annotated[
         list[Path] | None, Option(metavar="TEXT", help="Leave out its sentences. Repeatable.")
     ] = None,
+    general: Annotated[
+        bool, Option("--general", help="Mix with kasr's general Korean model, as suits --dev.")
+    ] = False,
     as_json: Json = False,
     overwrite: Overwrite = False,
 ) -> None:
@@ -50,6 +55,7 @@ def lm(
         max_ngrams=max_ngrams,
         dev=dev,
         exclude=exclude or [],
+        general=general,
         overwrite=overwrite,
     )
     if facts:

@@ -46,7 +46,7 @@ Lm = Annotated[
     Option(
         "--lm",
         metavar="FILE",
-        help="An ARPA language model, for shallow fusion, or none.  [default: an export's own]",
+        help="A language model for shallow fusion, or none.  [default: an export's own]",
     ),
 ]
 LmWeight = Annotated[

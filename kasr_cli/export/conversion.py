@@ -2,7 +2,7 @@
 
 import logging
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -16,6 +16,9 @@ from kasr_cli.utils.onnx import SLOWER_FUSIONS
 
 # The first with LayerNormalization, so that the onnxruntime in an older phone app runs it.
 _OPSET = 17
+# Matrices, LSTMs and embeddings. Convolutions are small, and slower in int8.
+_LAYERS = ("MatMul", "LSTM", "Gather")
+_FLOAT = onnx.TensorProto.FLOAT
 _Level = onnxruntime.GraphOptimizationLevel
 
 
@@ -61,13 +64,20 @@ def write_float(graph: TracedModule, path: Path) -> None:
     _simplify(path, _Level.ORT_ENABLE_BASIC)
 
 
-def quantize(path: Path) -> None:
-    """Matrices, LSTMs and embeddings. Convolutions are small, and slower in int8."""
+def quantizable_layers(path: Path) -> list[str]:
+    """The nodes that have weights of their own."""
+    graph = onnx.load(path).graph
+    weights = {x.name for x in graph.initializer if len(x.dims) > 1 and x.data_type == _FLOAT}
+    return [x.name for x in graph.node if x.op_type in _LAYERS and weights.intersection(x.input)]
+
+
+def quantize(path: Path, in_float: Iterable[str] = ()) -> None:
     with _quietly():
         quantize_dynamic(
             path,
             path,
-            op_types_to_quantize=["MatMul", "LSTM", "Gather"],
+            op_types_to_quantize=list(_LAYERS),
+            nodes_to_exclude=list(in_float),
             per_channel=True,
             # With all eight bits, sums overflow on x86 processors that lack VNNI.
             reduce_range=True,

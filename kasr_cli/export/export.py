@@ -1,6 +1,7 @@
 """From a torch model to an export folder, checked against the model."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +10,9 @@ import yaml
 from kasr_cli.audio.features import compute_features
 from kasr_cli.audio.kinds import FRAME_MS, FeatureKind
 from kasr_cli.audio.loading import SAMPLE_RATE, load_audio
-from kasr_cli.export.conversion import quantize, write_float
+from kasr_cli.export.conversion import write_float
 from kasr_cli.export.graphs import graphs_of
+from kasr_cli.export.int8 import quantize_graphs
 from kasr_cli.export.sherpa import write_sherpa_files
 from kasr_cli.export.smoothing import smooth
 from kasr_cli.lang.folder import save_units
@@ -19,7 +21,9 @@ from kasr_cli.models.folder import load_model
 from kasr_cli.runtime.export_folder import DESCRIPTION, ExportDescription, ExportKind
 from kasr_cli.runtime.network import Network
 from kasr_cli.runtime.onnx_network import OnnxNetwork
+from kasr_cli.runtime.recognizer import Recognizer
 from kasr_cli.runtime.torch_network import TorchNetwork
+from kasr_cli.search.options import SearchOptions
 from kasr_cli.utils.console import log
 from kasr_cli.utils.errors import UserError
 from kasr_cli.utils.files import write_text
@@ -30,6 +34,8 @@ _STREAMED_CHUNKS = 30
 
 # Of `mismatch`. Float differs by rounding alone, and a sound int8 model by a few percent.
 _FLOAT_LIMIT, _INT8_LIMIT = 1e-3, 0.2
+# What int8 may cost before layers stay in float: in points of dev CER, or without dev in mismatch.
+_MAX_CER_COST, _MAX_MISMATCH = 1, 0.1
 
 
 def _scores(network: Network, frames: np.ndarray) -> np.ndarray:
@@ -69,7 +75,14 @@ def mismatch(expected: list[np.ndarray], found: list[np.ndarray]) -> float:
 
 
 def export_model(
-    source: Path, out: Path, kind: ExportKind, *, int8: bool, chunk_ms: int | None
+    source: Path,
+    out: Path,
+    kind: ExportKind,
+    *,
+    int8: bool,
+    chunk_ms: int | None,
+    search: SearchOptions,
+    dev_cer: Callable[[Recognizer], float] | None = None,
 ) -> None:
     model, units = load_model(source)
     description = ExportDescription(
@@ -88,13 +101,27 @@ def export_model(
         reference.heads = reference.heads._replace(transducer=None, attention=None)
     expected = list(_outputs_of(reference, chunk_ms))
 
-    if int8 and model.config.pretrained:
+    if int8:
         smooth(model)
 
+    def measure(count: int | None = None) -> float:
+        found = _outputs_of(OnnxNetwork(out, description, threads=1), chunk_ms)
+        return mismatch(expected[:count], list(islice(found, count)))
+
+    def recognizer() -> Recognizer:
+        """As it will be used."""
+        whole = Recognizer(OnnxNetwork(out, description, threads=1), units, search)
+        return whole.in_chunks() if chunk_ms else whole
+
+    def is_accurate() -> bool:
+        if not dev_cer:
+            return measure() <= _MAX_MISMATCH
+        cer = dev_cer(recognizer())
+        log.info("Dev CER: %.2f%% in int8, and %.2f%% in float.", cer, float_cer)
+        return cer - float_cer <= _MAX_CER_COST
+
     def compare(name: str, limit: float) -> None:
-        found = list(_outputs_of(OnnxNetwork(out, description, threads=1), chunk_ms))
-        error = mismatch(expected, found)
-        if not error <= limit:
+        if not (error := measure()) <= limit:
             raise UserError(
                 f"The {name} export differs from {source} by {error:.2%}, over the limit of "
                 f"{limit:.1%}, so nothing is written."
@@ -106,12 +133,13 @@ def export_model(
     for file, graph in graphs.items():
         write_float(graph, out / file)
     compare("float", _FLOAT_LIMIT)
+    in_float = recognizer()  # refuses a search that does not fit the model
     if int8:
-        for file in graphs:
-            quantize(out / file)
+        float_cer = dev_cer(in_float) if dev_cer else 0
+        quantize_graphs([out / file for file in graphs], is_accurate, lambda: measure(2))
         compare("int8", _INT8_LIMIT)
     save_units(units, out)
     if description.features is FeatureKind.FBANK and units.kind is not UnitKind.PHONE:
-        write_sherpa_files(out, description, units)
+        write_sherpa_files(out, description, units, search)
     values = description.model_dump(mode="json")
     write_text(out / DESCRIPTION, yaml.safe_dump(values, sort_keys=False))

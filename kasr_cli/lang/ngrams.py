@@ -11,6 +11,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from kasr_cli.lang.ngram_model import NEVER, Ngrams, join_orders
+
 START_ID, END_ID, UNKNOWN_ID = 0, 1, 2
 # For counts of 0, 1, 2 and more, where a text is too small or too regular to estimate them.
 _DEFAULT_DISCOUNTS = np.array([0, 0.5, 1, 1.5])
@@ -109,3 +111,16 @@ def prune(orders: Sequence[Order], most: int) -> None:
     bar = -np.partition(-np.concatenate(worth), max(room, 0))[max(room, 0)]
     for order, values in zip(orders[1:], worth, strict=True):
         order.is_kept = values > bar
+
+
+def as_trie(symbols: Sequence[str], orders: Sequence[Order]) -> Ngrams:
+    """The estimate of the n-grams that are kept."""
+    estimates, arrays, places = estimate(orders), [], np.zeros(1, int)
+    backoffs = [*(above.backoff for above in estimates[1:]), np.ones(len(orders[-1].token))]
+    for order, found, backoff in zip(orders, estimates, backoffs, strict=True):
+        kept = order.is_kept
+        scores = np.log(found.probability[kept]), np.log(backoff[kept])
+        arrays.append((places[order.context[kept]], order.token[kept], *scores))
+        places = kept.cumsum() - 1
+    arrays[0][2][START_ID] = NEVER
+    return join_orders(symbols, *arrays)

@@ -30,14 +30,21 @@ class View(NamedTuple):
     distances: Tensor  # [queries, keys]: indices into the position bias
 
 
-def make_view(valid: Tensor, offset: Tensor, cached: int, chunking: Chunking | None) -> View:
-    """`valid` is [batch, frames]. `offset`, [batch], tells how much of the cache is filled."""
+def make_view(
+    valid: Tensor, offset: Tensor, cached: int, chunking: Chunking | None, reach: int = 0
+) -> View:
+    """`valid` is [batch, frames]. `offset`, [batch], tells how much of the cache is filled.
+
+    With a `reach`, keys that far from the query are hidden.
+    """
     queries = torch.arange(valid.shape[1], device=valid.device)[:, None]
     keys = torch.arange(-cached, valid.shape[1], device=valid.device)
     visible = torch.cat([keys[:cached] >= -offset[:, None], valid], dim=1)[:, None, None]
     if chunking:
         start = queries // chunking.size * chunking.size
         visible = visible & (keys >= start - chunking.left) & (keys < start + chunking.size)
+    if reach:
+        visible = visible & ((keys - queries).abs() < reach)
     distances = (keys - queries).clamp(-_FARTHEST_DISTANCE, _FARTHEST_DISTANCE)
     return View(as_attn_mask(visible), distances + _FARTHEST_DISTANCE)
 

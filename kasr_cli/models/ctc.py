@@ -4,10 +4,13 @@ import operator
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import torch
 from torch import Tensor, nn
 
 from kasr_cli.lang.units import BLANK_ID
 from kasr_cli.models.layers import valid_frames
+
+_MIN_PRIOR = 1e-3
 
 
 class Targets(NamedTuple):
@@ -33,6 +36,18 @@ class CtcHead(nn.Module):
         """[..., width] to log-probabilities, [..., units]."""
         scores: Tensor = self.projection(frames)
         return scores.float().log_softmax(dim=-1)
+
+    @torch.no_grad()
+    def divide_by_prior(self, counts: Tensor, scale: float) -> None:
+        """Favour common labels less, since a language model favours them a second time.
+
+        `counts` are the training labels'. A label of usual frequency keeps its odds to the blank.
+        """
+        shares = counts / counts.sum()
+        log_prior = (shares + _MIN_PRIOR).log()
+        log_prior -= shares @ log_prior
+        log_prior[BLANK_ID] = 0
+        self.projection.bias.sub_(log_prior.to(self.projection.bias), alpha=scale)
 
     def loss(self, frames: Tensor, lengths: Tensor, targets: Targets) -> Tensor:
         """The batch's summed loss."""

@@ -9,16 +9,17 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import gelu, linear
+from torch.nn.functional import gelu, linear, scaled_dot_product_attention
 
 from kasr_cli.audio.kinds import FRAME_MS
 from kasr_cli.audio.whisper import BINS
 from kasr_cli.audio.whisper_map import FLOOR, fbank_map
-from kasr_cli.models.attention import Cache, Chunking, attend, make_view, split_heads
+from kasr_cli.models.attention import Cache, Chunking, attend, make_view
 from kasr_cli.models.config import WHISPER_HEAD_WIDTH, WHISPER_STRIDE, PretrainedConfig
 from kasr_cli.models.layers import Dropout, last_frames, valid_frames
 
 POSITIONS = 1500  # Whisper knows no more, so a longer stream goes round them
+_REACH = POSITIONS // 2  # so that no frame sees two of one position
 _KERNEL = 3
 
 
@@ -58,17 +59,26 @@ class _Attention(nn.Module):
 
     def forward(self, x: Tensor, attn_mask: Tensor, cache: Cache) -> tuple[Tensor, Cache]:
         """The cache comes back as long as it came in."""
-        queries, keys, values = (
-            split_heads(f(x), self.heads) for f in (self.q_proj, self.k_proj, self.v_proj)
-        )
+        # One product, and sizes that all layers share, make for a quicker exported graph.
+        q, k, v, batch = self.q_proj, self.k_proj, self.v_proj, attn_mask.shape[0]
+        bias = torch.cat([q.bias, torch.zeros_like(q.bias), v.bias])
+        x = linear(x, torch.cat([q.weight, k.weight, v.weight]), bias)
+        by_head = x.view(batch, -1, 3 * self.heads, WHISPER_HEAD_WIDTH).transpose(1, 2)
+        queries, keys, values = by_head.split([self.heads] * 3, dim=1)
         if cached := int(cache.keys.shape[2]):
             keys = torch.cat([cache.keys.to(keys.dtype), keys], dim=2)
             values = torch.cat([cache.values.to(values.dtype), values], dim=2)
             cache = Cache(last_frames(keys, cached), last_frames(values, cached))
-        return self.out_proj(attend(queries, keys, values, attn_mask).flatten(2)), cache
+        # Fused attention's memory is not quadratic. It exports to a slower graph.
+        if int(keys.shape[2]) > _REACH and not torch.jit.is_tracing():
+            mask = attn_mask.to(queries.dtype)
+            context = scaled_dot_product_attention(queries, keys, values, mask).transpose(1, 2)
+        else:
+            context = attend(queries, keys, values, attn_mask)
+        return self.out_proj(context.reshape(batch, -1, self.out_proj.in_features)), cache
 
 
-class _Layer(nn.Module):
+class WhisperLayer(nn.Module):
     def __init__(self, width: int, dropout: float) -> None:
         super().__init__()
         self.self_attn_layer_norm, self.self_attn = nn.LayerNorm(width), _Attention(width)
@@ -98,7 +108,7 @@ class WhisperEncoder(nn.Module):
         self.conv2 = nn.Conv1d(self.width, self.width, _KERNEL, WHISPER_STRIDE)
         self.conv2.requires_grad_(False)
         self.layers = nn.ModuleList(
-            _Layer(self.width, config.dropout * (at >= self.frozen)).requires_grad_(
+            WhisperLayer(self.width, config.dropout * (at >= self.frozen)).requires_grad_(
                 at >= self.frozen
             )
             for at in range(config.layers)
@@ -160,6 +170,7 @@ class WhisperEncoder(nn.Module):
                     state.filled // stride,
                     int(caches[at].keys.shape[2]),
                     chunking and Chunking(chunking.size * scale, chunking.left * scale),
+                    reach=_REACH // stride * self.causal,
                 )
             x, caches[at] = self.layers[at](x, attn_mask, caches[at])
         room = int(caches[0].keys.shape[2]) * self.strides[0]

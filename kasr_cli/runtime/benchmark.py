@@ -13,6 +13,8 @@ import numpy as np
 from kasr_cli.audio.features import HOP
 from kasr_cli.audio.kinds import FRAME_MS
 from kasr_cli.audio.recordings import read_recording
+from kasr_cli.manifests.cuts import load_samples
+from kasr_cli.manifests.manifest import is_manifest, read_manifest
 from kasr_cli.runtime.model_folder import ModelFolder
 from kasr_cli.runtime.recognizer import Recognizer
 from kasr_cli.runtime.stream import Stream
@@ -21,6 +23,7 @@ from kasr_cli.search.hotwords import with_hotwords_read
 from kasr_cli.search.options import SearchOptions
 from kasr_cli.utils.errors import UserError
 
+_MANIFEST_SECONDS = 60
 _START_UP = """
 import pickle, sys
 from kasr_cli.runtime.model_folder import ModelFolder
@@ -53,6 +56,18 @@ def _peak_bytes() -> int:
     return 1024 * int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
 
 
+def _audio_of(path: Path) -> Iterator[Iterable[np.ndarray]]:
+    """A recording's blocks, or those of each cut in a manifest's first minute."""
+    if not is_manifest(path):
+        yield read_recording(path)
+        return
+    seconds = 0.0
+    for row in read_manifest(path):
+        if seconds < _MANIFEST_SECONDS and not row.unreadable:
+            seconds += row.duration
+            yield [load_samples(row)]
+
+
 def measure(
     folder: Path, audio: Sequence[Path], options: SearchOptions, threads: int, chunk_ms: int | None
 ) -> dict[str, float | None]:
@@ -61,11 +76,12 @@ def measure(
     network = recognizer.network
     streams = chunk_ms or (not network.why_no_stream and is_incremental(network.heads, options))
     streaming = recognizer.in_chunks(chunk_ms) if streams else None
-    steps = (
-        [s for x in audio for s in step_seconds(streaming, read_recording(x))] if streaming else []
-    )
+    steps = []
+    if streaming:
+        steps = [s for path in audio for x in _audio_of(path) for s in step_seconds(streaming, x)]
     began = perf_counter()
-    duration = sum(recognizer.transcribe(read_recording(x), words=False).duration for x in audio)
+    recordings = (x for path in audio for x in _audio_of(path))
+    duration = sum(recognizer.transcribe(x, words=False).duration for x in recordings)
     whole = perf_counter() - began
     if not duration:
         raise UserError("The recordings are empty. Give some speech to measure on.")

@@ -15,7 +15,8 @@ DESCRIPTION = "export.yaml"
 MODEL, ENCODER, DECODER, JOINER = "model.onnx", "encoder.onnx", "decoder.onnx", "joiner.onnx"
 EXPORT_FILES = (DESCRIPTION, MODEL, ENCODER, DECODER, JOINER, *UNIT_FILES)
 # kasr reads none of these.
-SHERPA_FILES = README, HANGUL_FST, BPE_VOCAB = "README.md", "hangul.fst", "bpe.vocab"
+README, HANGUL_FST, BPE_VOCAB, CTC_GRAPH = "README.md", "hangul.fst", "bpe.vocab", "ctc_graph.fst"
+SHERPA_FILES = (README, HANGUL_FST, BPE_VOCAB, CTC_GRAPH)
 
 
 class ExportKind(StrEnum):

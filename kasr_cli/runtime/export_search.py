@@ -1,6 +1,5 @@
 """`search.yaml`: the language model or graph that an export holds, and its weights."""
 
-import gzip
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -9,13 +8,14 @@ from typing import Literal
 import yaml
 from pydantic import PositiveInt
 
+from kasr_cli.lang.arpa import open_lm, write_lm
 from kasr_cli.lang.folder import GRAPH_FILES
-from kasr_cli.search.options import Method, SearchOptions
-from kasr_cli.utils.files import read_text, write_text
+from kasr_cli.search.options import SearchOptions
+from kasr_cli.utils.files import write_text
 from kasr_cli.utils.settings import Settings, read_folder_description
 
 FORMAT = 1
-SEARCH, LM = "search.yaml", "lm.arpa.gz"
+SEARCH, LM = "search.yaml", "lm.npz"
 SEARCH_FILES = {"lm": (SEARCH, LM), "graph": (SEARCH, *GRAPH_FILES)}
 
 
@@ -32,7 +32,7 @@ class ExportSearch(Settings):
 
     def apply(self, folder: Path, options: SearchOptions) -> SearchOptions:
         """Fill in what the options leave open, unless they ask for another search."""
-        if options.lm or options.graph or options.method in (Method.GREEDY, Method.CTC_GREEDY):
+        if options.lm or options.graph or (options.method and options.method.is_greedy):
             return options
         if self.type == "lm":
             options = replace(options, lm=folder / LM, beam=options.beam or self.beam)
@@ -70,5 +70,5 @@ def write_search(folder: Path, search: ExportSearch, options: SearchOptions) -> 
         for name in GRAPH_FILES:
             shutil.copyfile(options.graph / name, folder / name)
     elif options.lm:
-        (folder / LM).write_bytes(gzip.compress(read_text(options.lm).encode(), 6, mtime=0))
+        write_lm(open_lm(options.lm).ngrams, folder / LM)
     write_text(folder / SEARCH, yaml.safe_dump(search.model_dump(), sort_keys=False))

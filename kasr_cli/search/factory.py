@@ -1,5 +1,6 @@
 """Chooses a model's search from the options, and loads their LM, hotwords or graph once."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -23,6 +24,7 @@ from kasr_cli.search.transducer import TransducerBeamSearch, TransducerGreedySea
 from kasr_cli.utils.errors import UserError
 
 _CTC_METHODS = (Method.CTC_GREEDY, Method.CTC_BEAM)
+_MARGIN = 7
 
 
 def method_of(heads: Heads, options: SearchOptions) -> Method:
@@ -51,7 +53,7 @@ def check_options(heads: Heads, options: SearchOptions) -> None:
         )
     if method in _CTC_METHODS:
         transducer = attention = None
-    greedy = method in (Method.GREEDY, Method.CTC_GREEDY)
+    greedy = method.is_greedy
     nbest = options.nbest or 1
     if greedy and (options.beam is not None or nbest > 1):
         option = "--nbest" if options.beam is None else "--beam"
@@ -79,7 +81,7 @@ def choose_search(
     """A function that makes a new search, for each utterance."""
     method, beam = method_of(heads, options), options.beam or DEFAULT_BEAM
     ctc, transducer, attention, _ = Heads(heads.ctc) if method in _CTC_METHODS else heads
-    greedy = method in (Method.GREEDY, Method.CTC_GREEDY)
+    greedy = method.is_greedy
     symbols = options.max_symbols or 1
     weight = DEFAULT_CTC_WEIGHT if options.ctc_weight is None else options.ctc_weight
     if attention and ctc and method is Method.RESCORE:
@@ -96,7 +98,12 @@ def choose_search(
     if transducer:
         return lambda: TransducerBeamSearch(transducer, symbols, beam, fusion)
     assert ctc
-    return lambda: CtcGreedySearch(ctc) if greedy else CtcBeamSearch(ctc, beam, fusion)
+    if greedy:
+        return lambda: CtcGreedySearch(ctc)
+    recombine = options.lm is not None and (options.nbest or 1) == 1
+    # A hotword's bonus is taken back if it is not completed, so the best may be far ahead in vain.
+    margin = _MARGIN if recombine and not options.hotwords else math.inf
+    return lambda: CtcBeamSearch(ctc, beam, fusion, recombine=recombine, margin=margin)
 
 
 class SearchFactory:

@@ -53,16 +53,22 @@ class Fusion:
         """How many of the network's best to consider, since a scorer may prefer the later ones."""
         return beam * _CHOICES_A_PLACE if self._scorers else beam
 
+    def score(self, state: Any, unit: int) -> tuple[float, Hashable]:
+        """The unit's gain, and the state after it."""
+        total = self._bonuses.get(unit, 0.0)
+        after: list[Hashable] = []
+        for weight, scorer in self._scorers:
+            gain, own = scorer.step(state[len(after)], unit)
+            total += weight * gain
+            after.append(own)
+        return total, tuple(after)
+
     def step(self, state: Any, unit: int) -> tuple[float, Hashable]:
+        """`score`, remembered, for a search that asks the same on frame after frame."""
         if (found := self._known.get((state, unit))) is None:
-            total, after = self._bonuses.get(unit, 0.0), []
-            for (weight, scorer), own in zip(self._scorers, state, strict=True):
-                gain, own = scorer.step(own, unit)
-                total += weight * gain
-                after.append(own)
             if len(self._known) >= _MAX_REMEMBERED:
                 self._known.clear()
-            found = self._known[state, unit] = total, tuple(after)
+            found = self._known[state, unit] = self.score(state, unit)
         return found
 
     def finish(self, state: Any) -> float:

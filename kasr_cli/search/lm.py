@@ -3,12 +3,14 @@
 import unicodedata
 from bisect import bisect_left
 from functools import lru_cache
+from itertools import dropwhile
 from pathlib import Path
 
 import numpy as np
 
-from kasr_cli.lang.arpa import END, NgramModel
+from kasr_cli.lang.arpa import open_lm
 from kasr_cli.lang.kinds import TokenKind, UnitKind
+from kasr_cli.lang.ngram_model import END, ROOT, NgramModel
 from kasr_cli.lang.units import BLANK_ID, UNKNOWN, UNKNOWN_ID, WORD_START, Units
 from kasr_cli.search.fusion import spellings
 from kasr_cli.text.hangul import decompose
@@ -24,23 +26,23 @@ class TokenScorer:
     max_gain = 0.0
 
     def __init__(self, model: NgramModel, tokens: list[list[str]], space: str = WORD_START) -> None:
-        self._model, self._tokens, self.start = model, tokens, model.start
-        self._space = space
-        self.has_spaces = bool(space)
+        self._model, self.start, self.has_spaces = model, model.start, bool(space)
 
-    def step(self, context: str, unit: int) -> tuple[float, str]:
+        def ids(own: list[str]) -> list[int]:
+            return [model.id_of(x) for x in (space if x == WORD_START else x for x in own) if x]
+
+        self._ids = list(map(ids, tokens))
+        # BPE writes a space before the first word, and text has none there.
+        self._first_ids = [ids(list(dropwhile(WORD_START.__eq__, own))) for own in tokens]
+
+    def step(self, context: int, unit: int) -> tuple[float, int]:
         total = 0.0
-        for token in self._tokens[unit]:
-            # BPE writes a space before the first word, and text has none there.
-            if token == WORD_START and (not self._space or (context and context == self.start)):
-                continue
-            score, context = self._model.score(
-                context, self._space if token == WORD_START else token
-            )
+        for token in (self._first_ids if context and context == self.start else self._ids)[unit]:
+            score, context = self._model.step(context, token)
             total += score
         return total, context
 
-    def finish(self, context: str) -> float:
+    def finish(self, context: int) -> float:
         return self._model.score(context, END)[0]
 
 
@@ -58,7 +60,7 @@ class WordScorer:
         }
         self._sorted = sorted(self._words)
         self._unigrams = np.array([model.vocabulary[self._words[key]] for key in self._sorted])
-        self._unknown = model.score("", UNKNOWN)[0]
+        self._unknown = model.score(ROOT, UNKNOWN)[0]
         self._charged = lru_cache(100_000)(self._charge)
 
     def _charge(self, begun: str) -> float:
@@ -67,13 +69,13 @@ class WordScorer:
         first, last = (bisect_left(self._sorted, key) for key in (begun, begun + "\U0010ffff"))
         return float(self._unigrams[first:last].max(initial=self._unknown + _SPELLING * len(begun)))
 
-    def _end_word(self, context: str, word: str) -> tuple[float, str]:
+    def _end_word(self, context: int, word: str) -> tuple[float, int]:
         if not word:
             return 0, context
         score, context = self._model.score(context, self._words.get(word, UNKNOWN))
         return score + (word not in self._words) * _SPELLING * len(word), context
 
-    def step(self, state: tuple[str, str], unit: int) -> tuple[float, tuple[str, str]]:
+    def step(self, state: tuple[int, str], unit: int) -> tuple[float, tuple[int, str]]:
         context, before = state
         *ended, begun = (before + self._spelled[unit]).split(WORD_START)
         total = self._charged(begun) - self._charged(before)
@@ -82,13 +84,13 @@ class WordScorer:
             total += score
         return total, (context, begun)
 
-    def finish(self, state: tuple[str, str]) -> float:
+    def finish(self, state: tuple[int, str]) -> float:
         score, context = self._end_word(*state)
         return score - self._charged(state[1]) + self._model.score(context, END)[0]
 
 
 def load_lm(path: Path, units: Units) -> TokenScorer | WordScorer:
-    model = NgramModel(path)
+    model = open_lm(path)
     kind = model.kind
     if kind is TokenKind.WORD:
         return WordScorer(model, spellings(units))

@@ -14,6 +14,10 @@ class Method(StrEnum):
     CTC_GREEDY = "ctc-greedy"
     CTC_BEAM = "ctc-beam"
 
+    @property
+    def is_greedy(self) -> bool:
+        return self in (Method.GREEDY, Method.CTC_GREEDY)
+
 
 class Backend(StrEnum):
     KALDI = "kaldi"

@@ -51,7 +51,7 @@ def decode_cuts(
     with stamp.making() as draft:
         if not draft:  # It is up to date.
             return rows
-        results = _recognize(model.load_recognizer(options, threads, chunk_ms), rows)
+        results = recognize_cuts(model.load_recognizer(options, threads, chunk_ms), rows)
         if options.nbest:
             write_text(draft / nbest.name, "".join(_nbest_line(*pair) for pair in results.items()))
         write_table(draft / hyp.name, [(name, best[0].text) for name, best in results.items()])
@@ -69,7 +69,7 @@ def decoding_inputs(
     return chain([cuts, *model.files, *options.files], files_of_cuts(rows))
 
 
-def _recognize(recognizer: Recognizer, rows: Sequence[CutRecord]) -> dict[str, list[Result]]:
+def recognize_cuts(recognizer: Recognizer, rows: Sequence[CutRecord]) -> dict[str, list[Result]]:
     audible = [row for row in rows if not row.unreadable]
     found = {row.id: [Result("", 0, ())] for row in rows}
     with progress("Decoding", len(audible)) as advance:

@@ -9,7 +9,7 @@ import kaldifst
 import kaldilm
 
 from kasr_cli.g2p.spelling import HANGUL_WORD
-from kasr_cli.lang.arpa import END, START, NgramModel
+from kasr_cli.lang.arpa import arpa_lines, open_lm
 from kasr_cli.lang.folder import (
     ENTRIES,
     GRAPH,
@@ -35,6 +35,7 @@ from kasr_cli.lang.fst import (
 )
 from kasr_cli.lang.kinds import TokenKind, Topology, UnitKind
 from kasr_cli.lang.lexicon import pronounce_words
+from kasr_cli.lang.ngram_model import END, START, NgramModel
 from kasr_cli.lang.units import LEXICON, WORD_START, read_entries
 from kasr_cli.stages.lm_text import read_sentences
 from kasr_cli.stages.staleness import made_from
@@ -78,7 +79,7 @@ def _without_native_logs() -> Iterator[None]:
 
 def _grammar(model: NgramModel, folder: Path) -> kaldifst.StdVectorFst:
     # kaldilm ends the process at any flaw in a file.
-    write_text(plain := folder / "lm.arpa", "\n".join(model.clean_lines()) + "\n")
+    write_text(plain := folder / "lm.arpa", "\n".join(arpa_lines(model.ngrams)) + "\n")
     symbols = str(folder / ENTRIES)
     with _without_native_logs():
         text = kaldilm.arpa2fst(str(plain), disambig_symbol=BACKOFF, read_symbol_table=symbols)
@@ -116,7 +117,7 @@ def _build(lang: Path, lm: Path, out: Path, topology: Topology) -> str:
             f"{lang} has {units.kind} units, and a graph is for phones (--units phone). "
             "Other models take the language model as it is: kasr decode --lm FILE."
         )
-    model = NgramModel(lm, MAX_NGRAMS)
+    model = open_lm(lm, MAX_NGRAMS)
     if (kind := model.kind) not in (TokenKind.SYLLABLE, TokenKind.WORD):
         raise UserError(f"{lm} is over {kind} units. Use kasr lm --units syllable, or word.")
     entries = disambiguated(_entries(model.tokens, kind, lang))

@@ -55,7 +55,8 @@ class WorkFolder:
 
     @property
     def lm(self) -> Path:
-        return self.lang / "lm.arpa"
+        """A graph's is small. The others are mixed with the general model."""
+        return self.lang / ("lm.arpa" if self.config.recipe.units is UnitKind.PHONE else "lm.npz")
 
     @property
     def graph(self) -> Path:

@@ -1,18 +1,29 @@
-"""Stage 4, `kasr lm`: from text to an n-gram language model in an ARPA file."""
+"""Stage 4, `kasr lm`: from text to an n-gram language model."""
 
 import math
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 
 import numpy as np
 
-from kasr_cli.lang.arpa import END, START, NgramModel, arpa_lines
+from kasr_cli.lang.arpa import open_lm, write_lm
 from kasr_cli.lang.folder import UNIT_FILES, load_units
-from kasr_cli.lang.kinds import DEFAULT_ORDERS, TokenKind
-from kasr_cli.lang.ngrams import END_ID, START_ID, count_ngrams, estimate, prune
+from kasr_cli.lang.interpolation import best_weights, interpolate
+from kasr_cli.lang.kinds import DEFAULT_ORDERS, MAX_NGRAMS, TokenKind
+from kasr_cli.lang.ngram_model import (
+    BINARY_MAGIC,
+    BINARY_SUFFIX,
+    END,
+    START,
+    NgramModel,
+    Ngrams,
+    read_binary,
+)
+from kasr_cli.lang.ngrams import END_ID, START_ID, as_trie, count_ngrams, prune
+from kasr_cli.lang.pruning import pruned
 from kasr_cli.lang.units import UNKNOWN, WORD_START, Units
 from kasr_cli.manifests.manifest import is_manifest
 from kasr_cli.stages.lm_text import read_sentences
@@ -20,15 +31,19 @@ from kasr_cli.stages.staleness import made_from
 from kasr_cli.text.hangul import decompose
 from kasr_cli.text.normalize import label_text
 from kasr_cli.utils.console import log
-from kasr_cli.utils.errors import UserError
-from kasr_cli.utils.files import write_text
+from kasr_cli.utils.errors import UserError, require_full_install
+from kasr_cli.utils.files import content_hash
 from kasr_cli.utils.outputs import Outputs
+from kasr_cli.utils.recipes import GENERAL_LM
 from kasr_cli.utils.stamps import Stamp
 
 MAX_TOKENS = 100_000_000
 # A shorter sentence, such as 그렇습니다, is part of any number of others.
 _TELLING_LETTERS = 10
 _ONE_SCRIPT = 0.9  # the share of held-out sentences past which too little is left
+_TRANSCRIPTS = "transcripts"
+# The acoustic model has learnt them already, so CER is lowest below their likeliest share.
+_TRANSCRIPT_ODDS = 0.2
 Splitter = Callable[[str], Sequence[str]]
 
 
@@ -42,32 +57,66 @@ def make_lm(
     max_ngrams: int,
     dev: Path | None,
     exclude: Sequence[Path],
+    general: bool,
     overwrite: bool,
 ) -> dict[str, float] | None:
-    """Write the ARPA file, unless it is up to date. Returns its perplexity on `dev`."""
+    """Write the model, unless it is up to date. Returns its perplexity on `dev`."""
     held_out = [*([dev] if dev else []), *exclude]
     if out.suffix == ".gz":
         raise UserError(f"{out} would not be gzipped. Name a plain file, such as lm.arpa.")
     own = load_units(lang) if lang else None
-    kind = units or (own.kind.token_kind if own else TokenKind.JAMO)
+    kind = units or (own.kind.token_kind if own and not general else TokenKind.JAMO)
+    if general and kind is not TokenKind.JAMO:
+        raise UserError("The general model is over jamo, which suit any model but one of phones.")
+    if general:
+        require_full_install("--general")
     split, order = splitter(kind, own), order or DEFAULT_ORDERS[kind]
     record = made_from("lm", out, filter(is_manifest, [*texts, *held_out]))
     unseen = {path.resolve() for path in held_out}
-    sentences = sentences_of(
+    by_text = sentences_of(
         (
             (read_sentences(path), is_manifest(path) and path.resolve() not in unseen)
             for path in texts
         ),
         (line for path in held_out for line in read_sentences(path, every_form=True)),
     )
+    parts: defaultdict[str, list[str]] = defaultdict(list)
+    for path, sentences in zip(texts, by_text, strict=True):
+        parts["other text" if general and not is_manifest(path) else _TRANSCRIPTS] += sentences
+    dev_tokens = _dev_tokens(dev, split) if dev else []
     pieces = own.symbols if own and kind is TokenKind.BPE else None
+    settings: list[object] = [kind.value, pieces, order, max_ngrams, *chain(*by_text)]
+    if general:
+        settings += [content_hash(GENERAL_LM), {x: len(parts[x]) for x in parts}, dev_tokens]
     inputs = [*texts, *held_out, *(lang / name for name in UNIT_FILES if lang)]
-    outputs = Outputs("lm", [out], inputs, overwrite)
-    stamp = Stamp(outputs, [kind.value, pieces, order, max_ngrams, *sentences], magic=b"\\data\\")
+    magic = BINARY_MAGIC if out.suffix == BINARY_SUFFIX else b"\\data\\"
+    stamp = Stamp(Outputs("lm", [out], inputs, overwrite), settings, magic=magic)
     with stamp.making(record) as draft:
         if draft:
-            log.info("%s: %s", out, write_lm(sentences, split, order, max_ngrams, draft / out.name))
-    return perplexity(out, read_sentences(dev), split) if dev else None
+            models = {x: estimate_lm(parts[x], split, order, max_ngrams) for x in parts if parts[x]}
+            ngrams = _with_general(models, dev_tokens) if general else models[_TRANSCRIPTS]
+            write_lm(ngrams, draft / out.name)
+            log.info(f"{out}: {len(ngrams):,} n-grams, from {sum(map(len, by_text)):,} sentences")
+    return perplexity(open_lm(out), dev_tokens) if dev else None
+
+
+def _with_general(own: dict[str, Ngrams], dev: Sequence[Sequence[str]]) -> Ngrams:
+    """In the mix that suits dev, or without it in equal shares."""
+    models = own | {"the general model": read_binary(GENERAL_LM)}
+    weights = np.ones(len(models))
+    if dev:
+        weights = best_weights([NgramModel(x) for x in models.values()], dev)
+    weights *= [_TRANSCRIPT_ODDS if name == _TRANSCRIPTS else 1 for name in models]
+    weights /= weights.sum()
+    shares = (f"{weight:.0%} {name}" for name, weight in zip(models, weights, strict=True))
+    log.info("The mix: %s.", ", ".join(shares))
+    return pruned(interpolate(list(models.values()), weights.tolist()), MAX_NGRAMS)
+
+
+def _dev_tokens(dev: Path, split: Splitter) -> list[Sequence[str]]:
+    if not (sentences := [split(text) for text in map(label_text, read_sentences(dev)) if text]):
+        raise UserError("--dev has no sentence to score.")
+    return sentences
 
 
 def splitter(kind: TokenKind, units: Units | None) -> Splitter:
@@ -108,36 +157,40 @@ class _HeldOut:
         )
 
 
-def sentences_of(texts: Iterable[tuple[Iterable[str], bool]], held_out: Iterable[str]) -> list[str]:
-    """Normalised, and without any that holds a held-out sentence.
+def sentences_of(
+    texts: Iterable[tuple[Iterable[str], bool]], held_out: Iterable[str]
+) -> list[list[str]]:
+    """Each text's: normalised, and without any that holds a held-out sentence.
 
     Each text comes with whether it is a training manifest's.
     """
     banned = _HeldOut(held_out)
-    sentences = [
-        (text, banned.is_in(text), is_training)
+    read = [
+        ([(x, banned.is_in(x)) for x in filter(None, map(label_text, lines))], is_training)
         for lines, is_training in texts
-        for text in filter(None, map(label_text, lines))
     ]
-    kept = [text for text, is_banned, _ in sentences if not is_banned]
-    script = [text for text, is_banned, is_training in sentences if is_banned and is_training]
-    if len(script) > _ONE_SCRIPT * len(sentences):
-        kept = [text for text, is_banned, is_training in sentences if is_training or not is_banned]
+    total = sum(len(lines) for lines, _ in read)
+    script = sum(is_banned for lines, is_training in read if is_training for _, is_banned in lines)
+    is_one_script = script > _ONE_SCRIPT * total
+    kept = [
+        [x for x, is_banned in lines if not is_banned or (is_training and is_one_script)]
+        for lines, is_training in read
+    ]
+    if is_one_script:
         log.warning(
-            f"{len(script):,} of the {len(sentences):,} sentences are held out too, as when every "
+            f"{script:,} of the {total:,} sentences are held out too, as when every "
             "speaker reads the same script. The language model keeps them, since little else is "
             "left. So dev and test scores tell how well this script is recognised in new voices, "
             "and are optimistic for any other sentence. For a fair score, add other text."
         )
-    if len(kept) < len(sentences):
-        log.info(f"{len(sentences) - len(kept):,} lines have held-out sentences, and are left out.")
-    if not kept:
+    if left_out := total - sum(map(len, kept)):
+        log.info(f"{left_out:,} lines have held-out sentences, and are left out.")
+    if not any(kept):
         raise UserError("The texts have no sentence to learn from.")
     return kept
 
 
-def write_lm(sentences: Iterable[str], split: Splitter, order: int, most: int, path: Path) -> str:
-    """Returns a summary for the log."""
+def estimate_lm(sentences: Iterable[str], split: Splitter, order: int, most: int) -> Ngrams:
     ids: defaultdict[str, int] = defaultdict(count().__next__)
     for special in (START, END, UNKNOWN):
         ids[special]
@@ -148,17 +201,11 @@ def write_lm(sentences: Iterable[str], split: Splitter, order: int, most: int, p
             raise UserError(f"The texts are over the limit of {MAX_TOKENS:,} tokens. Use less.")
     orders = count_ngrams(np.frombuffer(tokens, dtype=np.int32), len(ids), order)
     prune(orders, most)
-    write_text(path, "\n".join(arpa_lines(list(ids), orders, estimate(orders))) + "\n")
-    kept = sum(int(order.is_kept.sum()) for order in orders)
-    seen = sum(len(order.is_kept) for order in orders)
-    return f"{kept:,} of {seen:,} n-grams, from {len(tokens):,} tokens"
+    return as_trie(list(ids), orders)
 
 
-def perplexity(path: Path, lines: Iterable[str], split: Splitter) -> dict[str, float]:
+def perplexity(model: NgramModel, sentences: Sequence[Sequence[str]]) -> dict[str, float]:
     """For each token and sentence end. An unknown token is scored as `<unk>`."""
-    model, sentences = NgramModel(path), [split(text) for text in map(label_text, lines) if text]
-    if not sentences:
-        raise UserError("--dev has no sentence to score.")
     tokens = sum(map(len, sentences))
     unknown = sum(token not in model.vocabulary for sentence in sentences for token in sentence)
     score = sum(map(model.sentence_score, sentences))

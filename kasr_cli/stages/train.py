@@ -30,6 +30,7 @@ from kasr_cli.training.frozen_cache import FrozenCache
 from kasr_cli.training.initialization import (
     feature_statistics,
     frames_by_unit,
+    label_counts,
     start_from,
 )
 from kasr_cli.training.pretrained import check_size, load_whisper
@@ -216,6 +217,10 @@ class _Training:
             log.info("%s is up to date.", experiment.model)
             return
         (error, averaged), state = self.trainer.average_checkpoints(), self.trainer.progress
+        if (scale := self._config.training.prior_scale) and self._model.ctc:
+            self._model.ctc.divide_by_prior(label_counts(self._examples, len(self._units)), scale)
+            error = self._dev.error(self._model)
+            log.info("Divided by the labels' prior: %s", self._dev.metric.describe(error))
         metric = self._dev.metric
         final, *by_epoch = (round(metric.of(one), 2) for one in (error, *state.dev_errors))
         summary = TrainingSummary(

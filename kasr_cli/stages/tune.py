@@ -101,4 +101,7 @@ def tune(recognizer: Recognizer, refs: Sequence[str], load: Callable[[int], np.n
         log.info("Weight %.1f, bonus %.2f: CER %.2f%%", weight, bonus, count.rate)
         return count.rate
 
-    return hill_climb(cer, recognizer.options.weights)
+    best = hill_climb(cer, recognizer.options.weights)
+    if recognizer.options.graph or (without := cer(0.0, 0.0)) >= best.cer:
+        return best
+    return Tuned(without, 0.0, 0.0)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from kasr_cli.models.config import PretrainedConfig
 from kasr_cli.models.description import read_description
 from kasr_cli.models.folder import load_model
 from kasr_cli.runtime.model_folder import ModelFolder
@@ -31,6 +32,11 @@ _KEY_LENGTH = 8
 def _key(config: Config) -> str:
     """Of what differs from the defaults, so that a later release's new keys change nothing."""
     own, usual = (flatten(one.model_dump(mode="json")) for one in (config, Config()))
+    # The defaults have no such section, so these count unless they came after release 0.1.0.
+    later = PretrainedConfig().model_dump(
+        include={"causal", "pooled_layers", "delay_ms", "layer_decay"}
+    )
+    usual |= flatten(later, "model.pretrained.")
     free = {"training.seed", *PLACEMENT_KEYS} - {"training.precision"}
     changed = [(k, v) for k, v in sorted(own.items()) if k not in free and usual.get(k, ...) != v]
     return digest(changed)[:_KEY_LENGTH]

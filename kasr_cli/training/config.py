@@ -9,6 +9,7 @@ from kasr_cli.audio.kinds import FeatureKind
 from kasr_cli.audio.loading import MAX_UTTERANCE_SECONDS
 from kasr_cli.lang.kinds import DEFAULT_BPE_SIZE, UnitKind
 from kasr_cli.models.config import ModelConfig
+from kasr_cli.search.options import DEFAULT_BEAM, RANGES
 from kasr_cli.utils.settings import Listed, Settings
 
 # Stand-ins for counting parameters before a lang folder exists: about KsponSpeech's.
@@ -16,12 +17,13 @@ _DEFAULT_UNIT_COUNTS = {UnitKind.JAMO: 130, UnitKind.SYLLABLE: 2400, UnitKind.PH
 
 
 class RecipeConfig(Settings):
-    """What a recipe's stages 3 and 4 make for this config. `kasr train` does not read it."""
+    """What a recipe's other stages do for this config. `kasr train` does not read it."""
 
     units: UnitKind = UnitKind.JAMO
     vocab_size: PositiveInt = DEFAULT_BPE_SIZE
     copies: NonNegativeInt = 1
     lm: bool = False
+    beam: int = Field(DEFAULT_BEAM, ge=1, le=RANGES["beam"][1])
 
     @property
     def default_unit_count(self) -> int:
@@ -55,6 +57,7 @@ class TrainingConfig(LoopConfig):
         float(MAX_UTTERANCE_SECONDS), gt=0, le=MAX_UTTERANCE_SECONDS
     )
     workers: NonNegativeInt | None = None
+    prior_scale: float = Field(0, ge=0, le=1)
 
 
 class SpecAugmentConfig(Settings):
@@ -120,6 +123,12 @@ class Config(Settings):
                 "augment.audio, frequency_warp and silence change the frozen layers' input. "
                 "Use stage 3's copies instead, or set model.pretrained.cache to false"
             )
+        return self
+
+    @model_validator(mode="after")
+    def _prior_needs_ctc(self) -> Self:
+        if self.training.prior_scale and self.model.head.type != "ctc":
+            raise ValueError("training.prior_scale is for a ctc head. Set it to 0")
         return self
 
     @model_validator(mode="after")

@@ -84,3 +84,8 @@ def frames_by_unit(examples: Sequence[Example], config: Config, units: int) -> t
         assert example.ends is not None
         np.add.at(counts, example.labels, np.diff(example.ends, prepend=0))
     return torch.from_numpy(counts)
+
+
+def label_counts(examples: Sequence[Example], units: int) -> torch.Tensor:
+    labels = np.concatenate([example.labels for example in examples])
+    return torch.from_numpy(np.bincount(labels, minlength=units))

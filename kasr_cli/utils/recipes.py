@@ -1,4 +1,4 @@
-"""The recipes that travel with the package."""
+"""The recipes and data that travel with the package."""
 
 import shutil
 from pathlib import Path
@@ -10,6 +10,7 @@ from kasr_cli.utils.outputs import Outputs, claim
 _PACKAGE = Path(__file__).parents[1]
 # A wheel has them inside the package, and a checkout beside it.
 _SHARE = _PACKAGE / "share" if (_PACKAGE / "share").is_dir() else _PACKAGE.parent
+GENERAL_LM = _SHARE / "local/general_lm/lm.npz"
 
 
 def recipe_names() -> list[str]:

@@ -9,6 +9,7 @@ source "$glue/stages.sh"
 
 # Options, besides those in stages.sh
 corpus=                   # the folder with train_ClovaCall.json and the audio
+config=conf/pretrained.yaml  # the training config; conf/default.yaml starts from scratch
 
 start_recipe "$@"
 

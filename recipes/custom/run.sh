@@ -13,6 +13,7 @@ audio_column=             # the list's column of audio paths, if its name is unu
 text_column=              # the same for the texts
 speaker_column=           # the same for the speakers
 side=spelling             # of (spelling)/(pronunciation), if the texts have such pairs
+config=conf/pretrained.yaml  # the training config; conf/default.yaml starts from scratch
 
 start_recipe "$@"
 

@@ -10,6 +10,7 @@ source "$glue/stages.sh"
 # Options, besides those in stages.sh
 corpus=                   # the unpacked corpus; without it, stage 0 downloads it
 url=                      # a mirror of the archive, for stage 0
+config=conf/pretrained.yaml  # the training config; conf/default.yaml starts from scratch
 
 start_recipe "$@"
 

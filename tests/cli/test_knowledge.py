@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from kasr_cli.api import load
-from kasr_cli.stages.tune import hill_climb
+from kasr_cli.stages.tune import Tuned, hill_climb
 from kasr_cli.utils.tables import read_table
 from tests.helpers import SMOKE, snapshot, speech, write, write_audio
 
@@ -43,6 +43,14 @@ def test_a_language_model_helps_and_tuning_finds_its_weights(kasr, small, weak, 
     assert f"CER {tuned:.2f}%" in outcome.err
     again = kasr(*command)
     assert (again.out, "up to date" in again.err) == (outcome.out, True)
+
+
+def test_a_climb_that_ends_worse_than_no_language_model_gives_none(
+    kasr, small, weak, lm, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("kasr_cli.stages.tune.hill_climb", lambda cer, _: Tuned(cer(3, -5), 3, -5))
+    tuned = kasr("tune", weak, small.features, tmp_path / "weights", "--lm", lm).out
+    assert tuned == "--lm-weight=0.0 --length-bonus=0.0\n"
 
 
 def test_the_climb_follows_a_slanting_valley():
@@ -93,12 +101,13 @@ def test_a_mistake_gets_one_message(kasr, model, small, lm, tmp_path, options, m
     assert message in kasr.refuses("decode", model, small.features, tmp_path / "hyp", *options)
 
 
-def test_an_export_holds_its_language_model(kasr, small, weak, lm, exported, tmp_path):
+def test_an_export_holds_its_language_model(kasr, small, weak, exported, tmp_path):
     def texts(folder, *options):
         kasr("decode", folder, small.features, tmp_path / "hyp", *options)
         return (tmp_path / "hyp").read_text()
 
-    own = shutil.copy(lm, tmp_path / "own.arpa")
+    kasr("lm", small.cuts, "--out", lm := tmp_path / "lm.npz")
+    own = shutil.copy(lm, tmp_path / "own.npz")
     stored = ["--lm-weight=0.2", "--length-bonus=3", "--beam=2"]
     kasr("export", weak, tmp_path / "export", "--lm", own, *stored)
     own.unlink()
@@ -157,7 +166,7 @@ def test_exporting_again_follows_the_language_model(kasr, small, weak, lm, tmp_p
     assert snapshot(out) == before
     kasr("export", weak, out)
     assert not search.exists()
-    assert not (out / "lm.arpa.gz").exists()
+    assert not (out / "lm.npz").exists()
     kasr("export", weak, out, "--lm", lm)
     write(search, search.read_text().replace("0.5", "0.6"))
     assert "search.yaml exists and would be lost" in kasr.refuses("export", weak, out)

@@ -86,7 +86,7 @@ def test_what_cannot_be_exported_is_refused(kasr, untrained, tmp_path, settings,
 )
 def test_a_recipe_exports_what_it_can(untrained, tmp_path, settings, made):
     command = [ROOT / "recipes/pansori/run.sh", "--stage=8", "--exp", untrained(**settings).parent]
-    subprocess.run(command, env=WITH_KASR, check=True)
+    subprocess.run([*command, "--lm=none"], env=WITH_KASR, check=True)
     assert [path.name for path in tmp_path.glob("export/*.onnx")] == made
 
 

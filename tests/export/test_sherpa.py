@@ -6,14 +6,18 @@ import re
 import shutil
 import subprocess
 import unicodedata
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import sherpa_onnx
 
 from kasr_cli.audio.features import compute_features
+from kasr_cli.lang.arpa import write_lm
+from kasr_cli.lang.kinds import TokenKind
 from kasr_cli.runtime.model_folder import ModelFolder
 from kasr_cli.search.options import SearchOptions
+from kasr_cli.stages.lm import estimate_lm, splitter
 from tests.helpers import RATE, speech
 
 UTTERANCES = [speech(number) for number in range(6)]
@@ -25,6 +29,7 @@ STREAMING = [
     "augment.silence=0.5",
 ]
 TRANSDUCER = "model.head={type: transducer, width: 48, predictor: {width: 32, context: 2}}"
+WRONG = "가나다"
 KINDS = {"offline": ["--ctc", "--offline"], "ctc": ["--ctc"], "transducer": []}
 
 
@@ -125,7 +130,7 @@ def test_the_readmes_python_gives_kasrs_text(models, exported, units, kind, monk
 
 @pytest.mark.package
 @pytest.mark.skipif(not shutil.which("npm"), reason="needs Node.js")
-def test_the_readmes_javascript_gives_kasrs_text(transducer, exported, tmp_path):
+def test_the_readmes_javascript_gives_kasrs_text(transducer, exported, with_graph, tmp_path):
     subprocess.run(["npm", "install", "--prefix", tmp_path, "sherpa-onnx-node"], check=True)
     (tmp_path / "samples.json").write_text(json.dumps([x.tolist() for x in UTTERANCES]))
     main = 'for (const x of require("./samples.json")) console.log(transcribe(new Float32Array(x)))'
@@ -134,6 +139,12 @@ def test_the_readmes_javascript_gives_kasrs_text(transducer, exported, tmp_path)
         script.write_text(code_in_readme(folder, "js")[0] + main)
         lines = subprocess.check_output(["node", script], cwd=folder, text=True).splitlines()
         assert lines == [text for _, text in in_kasr(folder, kind, UTTERANCES)]
+    option = option_in_readme(with_graph, "Node.js")
+    program = code_in_readme(with_graph, "js")[0].replace("featConfig", f"{option} featConfig")
+    script.write_text(program + main)
+    changed = subprocess.check_output(["node", script], cwd=with_graph, text=True).splitlines()
+    assert len(changed) == len(lines)
+    assert not set(changed) & set(lines)
 
 
 @pytest.mark.parametrize("units", ["jamo", "syllable", "bpe on mfcc"])
@@ -167,3 +178,38 @@ def test_files_for_sherpa_follow_the_model_and_spare_the_users(kasr, models, tmp
     assert files_after("syllable") == set()
     assert files_after("jamo") == {"hangul.fst"}
     assert (tmp_path / "README.md").read_text() == "mine"
+
+
+@pytest.fixture(scope="module")
+def with_graph(kasr, transducer, exported, tmp_path_factory):
+    """Its language model knows only a wrong text, so that the graph's effect shows."""
+    folder = tmp_path_factory.mktemp("lm")
+    lm = folder / "lm.npz"
+    write_lm(
+        replace(estimate_lm([WRONG] * 99, splitter(TokenKind.JAMO, None), 5, 99), credit="BY"), lm
+    )
+    return exported(transducer, "--ctc", "--lm", lm, "--lm-weight=3", "--length-bonus=0")
+
+
+def option_in_readme(folder, language):
+    return re.search(rf"\| {language} \| `(.*)`", (folder / "README.md").read_text())[1]
+
+
+def test_sherpa_decodes_with_the_graph_as_the_readme_says(
+    kasr, small, transducer, exported, with_graph, tmp_path, monkeypatch
+):
+    def texts(folder):
+        monkeypatch.chdir(folder)
+        option = option_in_readme(folder, "Python")
+        exec(
+            code_in_readme(folder, "python")[0].replace("tokens=", f"{option} tokens="), names := {}
+        )
+        return list(map(names["transcribe"], UTTERANCES))
+
+    kasr("lm", small.cuts, "--out", tmp_path / "lm.arpa")
+    right = exported(transducer, "--ctc", "--lm", tmp_path / "lm.arpa")
+    ours = [text for _, text in in_kasr(right, "ctc", UTTERANCES)]
+    assert sum(a == b for a, b in zip(texts(right), ours, strict=True)) >= 5
+    assert not set(texts(with_graph)) & set(ours)
+    assert (with_graph / "README.md").read_text().endswith("## Credit\n\nBY\n")
+    assert not (exported(transducer, "--lm", tmp_path / "lm.arpa") / "ctc_graph.fst").exists()

@@ -7,9 +7,10 @@ from itertools import pairwise
 
 import pytest
 
-from kasr_cli.lang.arpa import END, START, NgramModel
-from kasr_cli.stages.lm import sentences_of, write_lm
-from tests.helpers import snapshot, write
+from kasr_cli.lang.arpa import open_lm
+from kasr_cli.lang.ngram_model import END, ROOT, START
+from kasr_cli.stages.lm import sentences_of
+from tests.helpers import snapshot, write, write_lm
 
 ARPA = """\
 made by another tool
@@ -45,7 +46,7 @@ def sentences(seed, count):
 
 def model_of(tmp_path, texts, order, most=10**6):
     write_lm(texts, str.split, order, most, tmp_path / "lm")
-    return NgramModel(tmp_path / "lm")
+    return open_lm(tmp_path / "lm")
 
 
 def test_a_bigram_model_follows_chen_and_goodmans_equations(tmp_path):
@@ -65,11 +66,12 @@ def test_a_bigram_model_follows_chen_and_goodmans_equations(tmp_path):
 
     model = model_of(tmp_path, texts, 2)
     for before in (START, "1", "7"):
+        context = model.start if before == START else model.score(ROOT, before)[1]
         after = {word: count for (first, word), count in bigrams.items() if first == before}
         for word in (*preceded, "<unk>"):
             unigram = smoothed(preceded, preceded, word, 1 / (len(preceded) + 1))
             expected = math.log(smoothed(after, bigrams, word, unigram))
-            assert model.score(f"{before} ", word)[0] == pytest.approx(expected, abs=1e-4)
+            assert model.score(context, word)[0] == pytest.approx(expected, abs=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -102,7 +104,7 @@ def test_another_tools_file(tmp_path, encoding):
     path = tmp_path / ("lm.gz" if encoding == "gzip" else "lm")
     text = ARPA.replace("\n", "\r\n")
     path.write_bytes(gzip.compress(text.encode()) if encoding == "gzip" else text.encode(encoding))
-    model = NgramModel(path)
+    model = open_lm(path)
     scores = [model.sentence_score(text.split()) for text in ("사과", "사과 배", "귤")]
     in_log10 = [-0.125 - 0.75, -0.125 - 0.25 - 2 - 1, -0.5 - 2 - 1]
     assert scores == pytest.approx([math.log(10) * score for score in in_log10])
@@ -124,13 +126,15 @@ def test_a_wrong_file_is_refused(kasr, model, small, tmp_path, text, message):
 
 def test_a_long_held_out_sentence_is_found_in_a_paragraph():
     lines = ["안녕. 오늘은 날씨가 아주 좋습니다. 끝", "오늘은 날씨가 아주 좋다", "네 그렇습니다"]
-    assert sentences_of([(lines, False)], ["오늘은 날씨가 아주좋습니다", "그렇습니다"]) == lines[1:]
+    assert sentences_of([(lines, False)], ["오늘은 날씨가 아주좋습니다", "그렇습니다"]) == [
+        lines[1:]
+    ]
 
 
 def test_another_tools_markers_do_not_make_it_a_model_of_words(tmp_path):
     write_lm(["가나다라마바사아자차카타파하"], list, 2, 99, tmp_path / "lm")
     text = (tmp_path / "lm").read_text("utf-8").replace("1-grams:", "1-grams:\n-99 -pau-\n-3 [unk]")
-    assert NgramModel(write(tmp_path / "lm", text)).kind == "syllable"
+    assert open_lm(write(tmp_path / "lm", text)).kind == "syllable"
 
 
 def test_another_stages_output_is_not_overwritten(kasr, small, model, tmp_path):
@@ -149,7 +153,7 @@ def test_held_out_sentences_never_enter(kasr, tmp_path):
         write(tmp_path / "t", "tv 보다"),
     ]
     command = ["lm", text, "--out", tmp_path / "lm", "--units=word", "--json", *held]
-    report, model = json.loads(kasr(*command).out), NgramModel(tmp_path / "lm")
+    report, model = json.loads(kasr(*command).out), open_lm(tmp_path / "lm")
     assert model.tokens == ["사과", "배"]
     perplexity = math.exp(-model.sentence_score(["귤을", "먹다"]) / 3)
     assert report == {"perplexity": round(perplexity, 2), "tokens": 2, "unknown_percent": 100}
@@ -165,7 +169,7 @@ SPACED = "\\data\\\nngram 1=3\n\n\\1-grams:\n-1\t</s>\n-1\t가\xa0나\t-0.5\n-2\
 
 
 def test_a_word_may_hold_any_space_but_the_formats_own(tmp_path):
-    assert NgramModel(write(tmp_path / "lm", SPACED)).tokens == ["가\xa0나", "\u3000"]
+    assert open_lm(write(tmp_path / "lm", SPACED)).tokens == ["가\xa0나", "\u3000"]
 
 
 @pytest.mark.parametrize(

@@ -103,3 +103,11 @@ def test_fbank_gives_nearly_whispers_features(bins):
     errors = errors[theirs > theirs.min() + 0.2]
     assert abs(errors.mean()) < 0.03
     assert errors.std() < 0.2 * theirs.std()
+
+
+def test_no_frame_of_a_long_utterance_sees_another_of_its_position():
+    frontend = build(layers=1).frontend
+    features = fbank(1, 2 * POSITIONS + 400).requires_grad_()
+    lengths, state = torch.tensor([features.shape[1]]), frontend.pretrained.initial_state(1)
+    frontend.encode(features, lengths, state, None, None)[0][0, 100, 0].backward()
+    assert features.grad[0].any(dim=1).nonzero().max() == 2 * (100 + POSITIONS // 2) - 1

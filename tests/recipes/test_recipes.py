@@ -8,7 +8,16 @@ from kasr_cli.training.config import Config
 from kasr_cli.utils.settings import load_settings
 from kasr_cli.utils.tables import read_table
 from tests.corpora import trees
-from tests.helpers import ROOT, SMOKE, WITH_KASR, kaldi_folder, ksponspeech_tree, snapshot, write
+from tests.helpers import (
+    ROOT,
+    SMOKE,
+    WITH_KASR,
+    kaldi_folder,
+    ksponspeech_tree,
+    save_whisper,
+    snapshot,
+    write,
+)
 from tests.processes import wait_until
 
 pytestmark = pytest.mark.slow
@@ -35,6 +44,18 @@ def test_ksponspeech_from_a_copy_stopping_and_going_on(kasr, tmp_path):
     assert rest.returncode == 0, rest.stderr
     assert "Stage 2" not in rest.stderr
     assert "38 utterances" in rest.stderr
+    *_, header, plain, whole, streamed, exported, shipped = rest.stdout.splitlines()
+    assert header.split()[2:] == ["dev", "eval_clean", "eval_other", "MB", "RTF"]
+    for line, name in [
+        (plain, ""),
+        (whole, "_lm"),
+        (streamed, "_lm_320ms"),
+        (exported, "_export"),
+        (shipped, "_export_320ms"),
+    ]:
+        report = json.loads((recipe / f"work/exp/edge/score/eval_clean{name}.json").read_text())
+        assert float(line[38:].split()[1]) == pytest.approx(report["cer"]["rate"], abs=0.006)
+    assert 0 < float(shipped.split()[-1]) < float(shipped.split()[-2])
     for split in ("dev", "eval_clean", "eval_other"):
         report = json.loads((recipe / f"work/exp/edge/score/{split}.json").read_text())
         assert report["cer"]["total"] == len("아그래몰랐네어그그사람이왔어")
@@ -50,7 +71,7 @@ def test_ksponspeech_from_a_copy_stopping_and_going_on(kasr, tmp_path):
 
     streamed = run(recipe / "run.sh", "--stage=6", "--method=beam", "--chunk-ms=320", cwd="/")
     assert streamed.returncode == 0, streamed.stderr
-    assert (recipe / "work/exp/edge/score/dev_beam_320ms.json").exists()
+    assert (recipe / "work/exp/edge/score/dev_beam_lm_320ms.json").exists()
 
     write(tmp_path / "more.txt", "그래 몰랐네\n")
     shipped = run(recipe / "run.sh", "--stage=8", "--text=more.txt", cwd=tmp_path)
@@ -79,7 +100,7 @@ def test_ksponspeech_from_a_copy_stopping_and_going_on(kasr, tmp_path):
         ("smoke", "--stage=7", "Stage 6 makes it"),
         ("smoke", "--hotwords gone", "gone is missing"),
         ("smoke", "--config conf/phone.yaml --method beam", "its own search"),
-        ("pansori", "--config conf/pretrained.yaml --method greedy", "--lm none"),
+        ("pansori", "--text . --method greedy", "--lm none"),
         ("smoke", "--aligner .", "hybrid head"),
         ("smoke", "--gpus 0", "1 or more"),
         ("zeroth", "--stage 1", "Stage 0 makes it"),
@@ -106,10 +127,22 @@ def test_each_corpus_goes_from_a_copy_of_its_recipe_to_a_score(kasr, tmp_path, r
     kasr("recipe", recipe, tmp_path / "recipe")
     options = ["--corpus", make(tmp_path / "말 뭉치"), "--jobs=1", "--stop-stage=7"]
     options += ["--set=training.epochs=1", "--set=model.encoder.layers=1", "--set=recipe.copies=0"]
+    save_whisper(tmp_path / "whisper")
+    small = f"source={tmp_path}/whisper", "width=128", "layers=2", "tuned_layers=2"
+    options += [f"--set=model.pretrained.{setting}" for setting in small]
+    # A greedy search goes without the config's language model, which is quicker.
+    options += ["--method=greedy"] * (recipe != "custom")
+    options = [x for x in options if recipe != "aihub" or "pretrained" not in str(x)]
     result = run(tmp_path / "recipe/run.sh", *options, cwd="/")
     assert result.returncode == 0, result.stderr
-    scores = sorted(path.name for path in tmp_path.glob("recipe/work/exp/default/score/*"))
-    assert scores == ["dev.html", "dev.json", "test.html", "test.json"]
+    config = "default" if recipe == "aihub" else "pretrained"
+    scores = sorted(path.stem for path in tmp_path.glob(f"recipe/work/exp/{config}/score/*.json"))
+    ends = ["", "_lm"] if recipe == "custom" else ["_greedy"]
+    assert scores == [split + end for split in ("dev", "test") for end in ends]
+
+
+def test_the_recipes_share_one_pretrained_config():
+    assert len({path.read_text() for path in ROOT.glob("recipes/*/conf/pretrained.yaml")}) == 1
 
 
 @pytest.mark.parametrize("name", ["lstmp", "hybrid"])

@@ -9,6 +9,8 @@ import pytest
 import safetensors.torch
 import torch
 
+from kasr_cli.sweeps.runs import _key
+from kasr_cli.training.config import Config
 from kasr_cli.utils.outputs import lock
 from tests.helpers import snapshot
 
@@ -91,11 +93,15 @@ def test_its_outputs_are_replaced_as_kasrs_own(kasr):
 
 def test_its_export_takes_a_language_model_and_keeps_the_users_files(kasr):
     command = next(line.split() for line in lines("stages.txt") if line.startswith("export"))
-    readme, own = (Path(command[2], name) for name in ("README.md", "lm.arpa.gz"))
+    readme, own = (Path(command[2], name) for name in ("README.md", "lm.npz"))
     for path in (readme, own):
         path.write_text("mine")
-    assert "lm.arpa.gz exists" in kasr.refuses(*command, "--lm=lang/jamo/lm.arpa")
+    assert "lm.npz exists" in kasr.refuses(*command, "--lm=lang/jamo/lm.arpa")
     own.unlink()
     kasr(*command, "--lm=lang/jamo/lm.arpa")
     assert kasr("info", command[2], "--get=search.type").out == "lm\n"
     assert readme.read_text() == "mine"
+
+
+def test_a_sweeps_pretrained_run_keeps_its_folder():
+    assert _key(Config(features="whisper", model={"pretrained": {}})) == "692dd12c"

@@ -12,8 +12,8 @@ from kasr_cli.lang.folder import load_units
 from kasr_cli.lang.kinds import TokenKind, UnitKind
 from kasr_cli.search.graph import DecodingGraph
 from kasr_cli.stages.graph import make_graph
-from kasr_cli.stages.lm import splitter, write_lm
-from tests.helpers import lang_of
+from kasr_cli.stages.lm import splitter
+from tests.helpers import lang_of, write_lm
 
 # 같이 and 가치 sound alike, as do 낫 and 낮, and 국 begins 국물.
 TEXTS = ["같이 먹는 국물", "가치 있는 국", "낫 놓고 밟다", "낮 동안 신라 문고리", "TV 솜이불 3개"]

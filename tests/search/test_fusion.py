@@ -4,7 +4,7 @@ import random
 import numpy as np
 import pytest
 
-from kasr_cli.lang.arpa import NgramModel
+from kasr_cli.lang.arpa import open_lm
 from kasr_cli.lang.kinds import TokenKind, UnitKind
 from kasr_cli.lang.units import learn_units
 from kasr_cli.search.ctc import CtcBeamSearch
@@ -15,9 +15,10 @@ from kasr_cli.search.interface import Heads
 from kasr_cli.search.lm import load_lm
 from kasr_cli.search.options import SearchOptions
 from kasr_cli.search.transducer import TransducerBeamSearch
-from kasr_cli.stages.lm import splitter, write_lm
+from kasr_cli.stages.lm import splitter
 from kasr_cli.text.hangul import decompose
 from kasr_cli.utils.errors import UserError
+from tests.helpers import write_lm
 from tests.search.helpers import ctc_texts, random_log_probs, search_in_pieces
 
 TEXTS = ["두 개 사과", "사과 두 개를", "아이가 나이를", "사과나무 아이"]
@@ -104,7 +105,7 @@ def test_a_wide_transducer_beam_adds_the_fusion_to_every_text():
 def test_any_units_sum_to_the_sentences_score(tmp_path, kind, tokens):
     split, units = splitter(tokens, UNITS[UnitKind.BPE]), UNITS[kind]
     write_lm(TEXTS, split, 3, 999, tmp_path / "lm")
-    model = NgramModel(tmp_path / "lm")
+    model = open_lm(tmp_path / "lm")
     assert model.kind is tokens
     if (kind, tokens) in [("jamo", "syllable"), ("jamo", "bpe"), ("syllable", "bpe")]:
         with pytest.raises(UserError, match="Use kasr lm"):
@@ -129,7 +130,7 @@ def test_another_tools_spaces(tmp_path, space):
     search = SearchFactory(Heads(ctc=np.copy), units, SearchOptions(lm=lm)).with_weights(1, 2)()
     search.advance(99 * (np.eye(len(units))[labels] - 1))
     bonus = 2 * (len(decompose("사과두개")) + 2 * len(space))
-    expected = NgramModel(lm).sentence_score(split("사과 두 개")) + bonus
+    expected = open_lm(lm).sentence_score(split("사과 두 개")) + bonus
     assert search.hypotheses()[0].score == pytest.approx(expected)
 
 
@@ -175,3 +176,30 @@ def test_a_hotword_file_takes_scores_only_as_sherpa_writes_them(tmp_path):
             read(line)
     with pytest.raises(UserError, match="at most 10: 사과"):
         read("사과 :11")
+
+
+class Bigram:
+    """3 seldom follows 1."""
+
+    start, max_gain = 0, 0.0
+
+    def step(self, last, unit):
+        return -3.0 * ((last, unit) == (1, 3)), unit
+
+    def finish(self, last):
+        return 0
+
+
+def test_recombining_frees_the_beam_from_a_difference_that_is_past():
+    probs = np.eye(5)[[1, 4, 1, 3]] + 1e-9
+    probs[0, 1:3], probs[2, 1:3] = (0.55, 0.45), (0.7, 0.3)
+
+    def texts(beam, **options):
+        search = CtcBeamSearch(np.log, beam, Fusion([(1, Bigram())], 0, "-abcd"), **options)
+        search.advance(probs)
+        return [found.labels for found in search.hypotheses()]
+
+    assert texts(99)[0] == (1, 4, 2, 3)
+    assert texts(2) == [(1, 4, 1, 3), (2, 4, 1, 3)]
+    assert texts(2, recombine=True) == [(1, 4, 2, 3)]
+    assert texts(2, recombine=True, margin=0.5) == [(1, 4, 1, 3)]

@@ -7,7 +7,7 @@ import pytest
 from kasr_cli.g2p.consonants import Juncture
 from kasr_cli.g2p.korean import pronounce
 from kasr_cli.g2p.notation import as_phones
-from kasr_cli.lang.arpa import NgramModel
+from kasr_cli.lang.arpa import open_lm
 from kasr_cli.lang.kinds import TokenKind
 from kasr_cli.search.graph import DecodingGraph
 from tests.helpers import speech, write, write_audio
@@ -38,7 +38,7 @@ def test_phones_become_their_spelling_and_homophones_are_told_apart(graphs, kind
 
 
 def test_a_paths_score_is_the_networks_plus_the_weighted_language_models(graphs):
-    (units, graph), model = graphs[1]["word"], NgramModel(graphs[0] / "word/lm")
+    (units, graph), model = graphs[1]["word"], open_lm(graphs[0] / "word/lm")
     for text in (TEXTS[0], "국물 동안 국"):
         expected = 0.7 * model.sentence_score(text.split())
         assert heard(graph, units, units.encode(text), 0.7) == (

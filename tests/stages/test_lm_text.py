@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from kasr_cli.lang.arpa import NgramModel
+from kasr_cli.lang.arpa import open_lm
 from kasr_cli.stages.lm_text import read_sentences
 from kasr_cli.text.normalize import normalize
 from tests.helpers import SMOKE, write
@@ -42,7 +42,7 @@ def test_only_the_sentences_are_learnt_and_all_are_left_out(kasr, tmp_path, name
     assert list(filter(None, map(normalize, read_sentences(path)))) == ["불 꺼 줘", "3시에 와"]
     more = write(tmp_path / "more", "불 꺼 줘\n문 열어\n3시에 와\n")
     kasr("lm", more, "--exclude", path, "--out", tmp_path / "lm", "--units=word")
-    assert NgramModel(tmp_path / "lm").tokens == ["문", "열어"]
+    assert open_lm(tmp_path / "lm").tokens == ["문", "열어"]
 
 
 @pytest.mark.parametrize(
@@ -74,4 +74,4 @@ def test_a_held_out_sentence_is_found_after_any_fields(kasr, tmp_path):
     held = write(tmp_path / "a.stm", "rec 1 kim 0.0 1.5 <o> 불 꺼 줘\nu1 spk1 TV 켜\n")
     more = write(tmp_path / "more", "불 꺼 줘\n문 열어\nTV 켜\n")
     kasr("lm", more, "--exclude", held, "--out", tmp_path / "lm", "--units=word")
-    assert NgramModel(tmp_path / "lm").tokens == ["문", "열어"]
+    assert open_lm(tmp_path / "lm").tokens == ["문", "열어"]

@@ -1,13 +1,15 @@
 import json
 import shutil
 
+import numpy as np
 import pytest
 import torch
 from filelock import FileLock
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+from kasr_cli.manifests.manifest import read_manifest
 from kasr_cli.models.description import read_description
-from kasr_cli.models.folder import load_weights
+from kasr_cli.models.folder import load_model, load_weights
 from kasr_cli.training.dev import DevSet
 from tests.helpers import hiss, kaldi_folder, snapshot, write, write_audio
 
@@ -190,3 +192,19 @@ def test_a_gpu_is_chosen_and_its_checkpoint_resumes_on_the_cpu(kasr, train_comma
 def test_an_empty_model_folder_is_no_result(kasr, train_command, tmp_path):
     (tmp_path / "model").mkdir()
     assert "Epoch 2/2" in kasr(*train_command(tmp_path)).err
+
+
+def test_the_prior_lowers_common_labels_in_the_saved_model(kasr, train_command, small, tmp_path):
+    for scale in (0, 0.5):
+        kasr(*train_command(tmp_path / str(scale), f"training.prior_scale={scale}"))
+    (plain, units), (divided, _) = (load_model(tmp_path / x / "model") for x in ("0", "0.5"))
+    shifts = (divided.head.projection.bias - plain.head.projection.bias).detach().numpy()
+    texts = [row.text for row in read_manifest(small.cuts)]
+    counts = np.bincount(np.concatenate(list(map(units.encode, texts))), minlength=len(units))
+    shares = counts / counts.sum()
+    assert shifts[0] == 0
+    assert shifts @ shares == pytest.approx(0, abs=1e-5)
+    assert np.ptp(shifts[1:] + 0.5 * np.log(shares[1:] + 0.001)) < 1e-5
+    assert "for a ctc head" in kasr.refuses(
+        *train_command(tmp_path, "training.prior_scale=1", "model.head.type=transducer")
+    )

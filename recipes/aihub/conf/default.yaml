@@ -2,6 +2,7 @@
 recipe:
   units: syllable
   copies: 1
+  lm: true
 features: fbank
 model:
   frontend: {normalization: global, subsampling: 4, channels: [16, 32]}

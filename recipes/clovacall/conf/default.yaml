@@ -1,5 +1,5 @@
 # A streaming CTC model for short calls on one subject. An untuned starting point, for a GPU.
-recipe: {units: jamo, copies: 1}
+recipe: {units: jamo, copies: 1, lm: true}
 model:
   encoder: {width: 144, layers: 8, causal: true, lstm: {width: 320}}
   streaming: {chunk_ms: [160, 320, 640]}

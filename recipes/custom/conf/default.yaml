@@ -3,6 +3,7 @@
 recipe:
   units: jamo
   copies: 0 # Noisy, reverberant copies cost more time than they gain on clean speech.
+  lm: true
 features: fbank
 model:
   frontend: {normalization: global, subsampling: 4, channels: [32, 32, 32]}

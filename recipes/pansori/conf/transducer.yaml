@@ -2,6 +2,7 @@
 recipe:
   units: jamo
   copies: 0
+  lm: true
 features: fbank
 model:
   frontend: {normalization: global, subsampling: 4, channels: [32, 32, 32]}

@@ -1,5 +1,5 @@
 # A streaming CTC model for tens of hours. An untuned starting point, for a GPU.
-recipe: {units: jamo, copies: 1}
+recipe: {units: jamo, copies: 1, lm: true}
 model:
   encoder: {width: 144, layers: 12, causal: true, lstm: {width: 320}}
   streaming: {chunk_ms: [160, 320, 640]}
