@@ -5,7 +5,9 @@
 # The arguments are the splits.
 print_results() {
   local name chunk facts table splits=("$@")
-  local own=(${method:+--method "$method"} ${hotwords:+--hotwords "$hotwords"})
+  local biased=(${hotwords:+--hotwords "$hotwords"}) model="Model${method:+, $method}"
+  local own=(${method:+--method "$method"} ${biased[@]+"${biased[@]}"})
+  local exported=_export${hotwords:+_hotwords}
   chunk=$(kasr info "$exp/export" --get chunk_ms)
   [[ $chunk =~ ^[0-9]+$ ]] || chunk=
   # On one thread. The audio may have gone since stage 2, and the CERs need none.
@@ -13,19 +15,21 @@ print_results() {
   table=$(table_line "CER, %" "${splits[@]}" MB RTF)$'\n'
 
   if [[ $lm_option == --lm=* ]]; then
-    add_row "Model, whole, no LM" "$exp/model" "$(search_name "" "")" "" "" ${own[@]+"${own[@]}"}
+    add_row "$model, whole, no LM" "$exp/model" "$(search_name "" "")" "" "" ${own[@]+"${own[@]}"}
   fi
   own+=(${tuned_lm[@]+"${tuned_lm[@]}"})
   name=$(search_name "$lm_option" "")
-  add_row "Model, whole" "$exp/model" "$name" "" "" ${own[@]+"${own[@]}"}
+  # With --chunk-ms the weights are tuned for chunks, and must not replace an earlier result.
+  add_row "$model, whole" "$exp/model" "$name${chunk_ms:+_whole}" "" "" ${own[@]+"${own[@]}"}
   if [[ -n $chunk ]]; then
-    add_row "Model, streamed at $chunk ms" "$exp/model" "${name}_${chunk}ms" "" "" \
+    add_row "$model, streamed at $chunk ms" "$exp/model" "${name}_${chunk}ms" "" "" \
       ${own[@]+"${own[@]}"} --chunk-ms "$chunk"
   fi
-  add_row "Export in $weights, whole" "$exp/export" _export "$(fact size_mb)" "$(fact rtf)"
+  add_row "Export in $weights, whole" "$exp/export" "$exported" "$(fact size_mb)" "$(fact rtf)" \
+    ${biased[@]+"${biased[@]}"}
   if [[ -n $chunk ]]; then
-    add_row "Export in $weights, streamed at $chunk ms" "$exp/export" "_export_${chunk}ms" \
-      "$(fact size_mb)" "$(fact stream_rtf)" --chunk-ms "$chunk"
+    add_row "Export in $weights, streamed at $chunk ms" "$exp/export" "${exported}_${chunk}ms" \
+      "$(fact size_mb)" "$(fact stream_rtf)" --chunk-ms "$chunk" ${biased[@]+"${biased[@]}"}
   fi
   printf '\n%s' "$table"
 }

@@ -1,7 +1,8 @@
 """A language model as the graph that sherpa-onnx decodes a streaming CTC model with.
 
 It is the model's back-off FST, with self-loops for the blank and for the last unit, so it needs no
-second copy of each state. sherpa-onnx takes the text from the input labels, which are ids plus 1.
+second copy of each state. In return, a unit that comes twice in a row is scored once.
+sherpa-onnx takes the text from the input labels, which are ids plus 1.
 """
 
 from pathlib import Path

@@ -8,7 +8,7 @@ from kasr_cli.export.ctc_graph import write_ctc_graph
 from kasr_cli.export.hangul_fst import write_hangul_fst
 from kasr_cli.lang.arpa import open_lm
 from kasr_cli.lang.kinds import UnitKind
-from kasr_cli.lang.units import Units
+from kasr_cli.lang.units import WORD_START, Units
 from kasr_cli.runtime.export_folder import (
     BPE_VOCAB,
     CTC_GRAPH,
@@ -37,7 +37,9 @@ def write_sherpa_files(
         write_text(out / BPE_VOCAB, "".join(scores))
     lm = open_lm(search.lm) if search.lm else None
     is_ctc = description.type is ExportKind.STREAMING_CTC
-    if lm and is_ctc and lm.kind is units.kind.token_kind:
+    # Another tool's model may have another space, or none, and the graph would then drop ours.
+    has_space = lm and any(token.startswith(WORD_START) for token in lm.tokens)
+    if lm and is_ctc and has_space and lm.kind is units.kind.token_kind:
         write_ctc_graph(lm.ngrams, units, *search.weights, out / CTC_GRAPH)
     pages = Environment(
         loader=FileSystemLoader(Path(__file__).parent),

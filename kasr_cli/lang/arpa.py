@@ -2,7 +2,9 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -29,6 +31,7 @@ _LN_10 = math.log(10)
 _COUNT = re.compile(r"ngram\s+(\d{1,3})\s*=\s*(\d{1,15})")
 # Only these part the fields. A word may hold any other space, such as U+00A0.
 _FIELD = re.compile("[^ \t]+")
+_CREDIT = "# credit: "  # other tools skip such lines before the header
 _Entries = dict[str, tuple[float, float]]
 """One order's log-probabilities and back-off weights, by their tokens with spaces between."""
 
@@ -57,17 +60,22 @@ def write_lm(ngrams: Ngrams, path: Path) -> None:
     if path.suffix == BINARY_SUFFIX:
         path.write_bytes(binary_bytes(ngrams))
     else:
-        write_text(path, "\n".join(arpa_lines(ngrams)) + "\n")
+        credit = (_CREDIT + line for line in ngrams.credit.splitlines())
+        write_text(path, "\n".join(chain(credit, arpa_lines(ngrams))) + "\n")
 
 
 def open_lm(path: Path, max_ngrams: int = MAX_NGRAMS) -> NgramModel:
     """An ARPA file, or kasr's binary one."""
     if path.stat().st_size > _MAX_BYTES:
         raise UserError(f"{path} is over the limit of 1 GB for a language model. Prune it.")
-    if begins_with(path, BINARY_MAGIC):
+    if path.is_file() and begins_with(path, BINARY_MAGIC):  # A pipe can be read only once.
         _check_size(path, len(ngrams := read_binary(path)), max_ngrams)
         return NgramModel(ngrams)
-    orders = _read_orders(path, max_ngrams)
+    head, found, text = read_text(path).partition("\\data\\")
+    if not found:
+        raise UserError(f"{path} is no ARPA file: it lacks \\data\\. kasr lm makes one.")
+    orders = _read_orders(path, enumerate(split_lines(text), head.count("\n") + 1), max_ngrams)
+    credit = (f"{x.removeprefix(_CREDIT)}\n" for x in split_lines(head) if x.startswith(_CREDIT))
     unigrams = orders[0] if orders else {}
     if not (scores := [score for score, _ in unigrams.values() if score > NEVER]):
         raise UserError(f"{path} has no 1-grams. Make it again with kasr lm.")
@@ -75,7 +83,7 @@ def open_lm(path: Path, max_ngrams: int = MAX_NGRAMS) -> NgramModel:
     unigrams.setdefault(UNKNOWN, (min(scores), 0))
     for marker in (START, END):
         unigrams.setdefault(marker, (NEVER, 0))
-    return NgramModel(_as_trie(orders))
+    return NgramModel(replace(_as_trie(orders), credit="".join(credit)))
 
 
 def _check_size(path: Path, size: int, most: int) -> None:
@@ -104,13 +112,10 @@ def _as_trie(orders: list[_Entries]) -> Ngrams:
     return join_orders(list(ids), *arrays)
 
 
-def _read_orders(path: Path, max_ngrams: int) -> list[_Entries]:
-    head, found, text = read_text(path).partition("\\data\\")
-    if not found:
-        raise UserError(f"{path} is no ARPA file: it lacks \\data\\. kasr lm makes one.")
+def _read_orders(path: Path, lines: Iterable[tuple[int, str]], max_ngrams: int) -> list[_Entries]:
     orders: list[_Entries] = []
     announced = stated = listed = 0
-    for number, line in enumerate(split_lines(text), start=head.count("\n") + 1):
+    for number, line in lines:
         if not (fields := _FIELD.findall(line)):
             continue
         if fields[0] == "\\end\\":

@@ -3,7 +3,6 @@
 import io
 import re
 import zipfile
-import zlib
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -122,13 +121,15 @@ def binary_bytes(ngrams: Ngrams) -> bytes:
 def read_binary(path: Path) -> Ngrams:
     try:
         with np.load(path) as file:
-            check_format(path, file["format"].item(), FORMAT)
+            check_format(path, int(file["format"]), FORMAT)
             log_prob, backoff = (file[x] * np.float32(-_STEP) for x in ("cost", "backoff_cost"))
             log_prob[file["never"]] = NEVER
             symbols, credit = (file[x].tobytes().decode() for x in ("symbols", "credit"))
             trie = file["token"], file["followers"], log_prob, backoff
             return Ngrams(symbols.split("\n"), *trie, credit)
-    except (zipfile.BadZipFile, zlib.error, LookupError, ValueError, EOFError):
+    except (UserError, PermissionError):
+        raise
+    except Exception:  # Damaged bytes can fail zipfile and NumPy in any way.
         raise UserError(f"{path} is damaged, or is no language model. kasr lm makes one.") from None
 
 

@@ -44,6 +44,7 @@ _ONE_SCRIPT = 0.9  # the share of held-out sentences past which too little is le
 _TRANSCRIPTS = "transcripts"
 # The acoustic model has learnt them already, so CER is lowest below their likeliest share.
 _TRANSCRIPT_ODDS = 0.2
+_MAX_TRANSCRIPT_LETTERS = 20_000_000  # about 1,000 hours
 Splitter = Callable[[str], Sequence[str]]
 
 
@@ -83,6 +84,8 @@ def make_lm(
     parts: defaultdict[str, list[str]] = defaultdict(list)
     for path, sentences in zip(texts, by_text, strict=True):
         parts["other text" if general and not is_manifest(path) else _TRANSCRIPTS] += sentences
+    if general and parts.get(_TRANSCRIPTS):
+        parts[_TRANSCRIPTS] = _thinned(parts[_TRANSCRIPTS])
     dev_tokens = _dev_tokens(dev, split) if dev else []
     pieces = own.symbols if own and kind is TokenKind.BPE else None
     settings: list[object] = [kind.value, pieces, order, max_ngrams, *chain(*by_text)]
@@ -98,6 +101,13 @@ def make_lm(
             write_lm(ngrams, draft / out.name)
             log.info(f"{out}: {len(ngrams):,} n-grams, from {sum(map(len, by_text)):,} sentences")
     return perplexity(open_lm(out), dev_tokens) if dev else None
+
+
+def _thinned(sentences: list[str]) -> list[str]:
+    """A recipe mixes by default, so a corpus of any size must fit in memory."""
+    if (step := math.ceil(sum(map(len, sentences)) / _MAX_TRANSCRIPT_LETTERS)) > 1:
+        log.info(f"The transcripts are many, so the language model takes one in {step}.")
+    return sentences[::step]
 
 
 def _with_general(own: dict[str, Ngrams], dev: Sequence[Sequence[str]]) -> Ngrams:

@@ -29,7 +29,7 @@ STREAMING = [
     "augment.silence=0.5",
 ]
 TRANSDUCER = "model.head={type: transducer, width: 48, predictor: {width: 32, context: 2}}"
-WRONG = "가나다"
+WRONG = "가나 다"
 KINDS = {"offline": ["--ctc", "--offline"], "ctc": ["--ctc"], "transducer": []}
 
 
@@ -213,3 +213,7 @@ def test_sherpa_decodes_with_the_graph_as_the_readme_says(
     assert not set(texts(with_graph)) & set(ours)
     assert (with_graph / "README.md").read_text().endswith("## Credit\n\nBY\n")
     assert not (exported(transducer, "--lm", tmp_path / "lm.arpa") / "ctc_graph.fst").exists()
+    spaced = (tmp_path / "lm.arpa").read_text("utf-8").replace("▁", "<space>")
+    (tmp_path / "espnet.arpa").write_text(spaced, "utf-8")
+    foreign = exported(transducer, "--ctc", "--lm", tmp_path / "espnet.arpa")
+    assert not (foreign / "ctc_graph.fst").exists()

@@ -2,7 +2,9 @@
 
 import json
 import math
+import os
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,6 +13,7 @@ from kasr_cli.lang.arpa import open_lm, write_lm
 from kasr_cli.lang.interpolation import best_weights, interpolate
 from kasr_cli.lang.ngram_model import ROOT, NgramModel
 from kasr_cli.lang.pruning import pruned
+from kasr_cli.manifests.manifest import read_manifest
 from kasr_cli.stages.lm import estimate_lm
 from kasr_cli.text.hangul import decompose
 from kasr_cli.utils.errors import UserError
@@ -56,7 +59,13 @@ def test_the_binary_file_has_the_model_to_an_eighth_of_a_nat(tmp_path):
     before = (tmp_path / "lm.npz").read_bytes()
     rounded(stored, tmp_path)
     assert (tmp_path / "lm.npz").read_bytes() == before
-    for damaged in (before[:-40], before[:4], before[:200] + bytes(200) + before[400:]):
+    write_lm(replace(exact, credit="가\n\n나\n"), tmp_path / "lm.arpa")
+    assert open_lm(tmp_path / "lm.arpa").ngrams.credit == "가\n\n나\n"
+    np.savez(tmp_path / "other.npz", format=b"csr")
+    other = (tmp_path / "other.npz").read_bytes()
+    unknown_method = before.replace(b"\x00\x00\x08\x00", b"\x00\x00\x63\x00")
+    emptied = before[:200] + bytes(200) + before[400:]
+    for damaged in (before[:-40], before[:4], emptied, unknown_method, other):
         (tmp_path / "lm.npz").write_bytes(damaged)
         with pytest.raises(UserError, match="is damaged"):
             open_lm(tmp_path / "lm.npz")
@@ -147,3 +156,20 @@ def test_the_command_mixes_it_with_transcripts_and_text(kasr, small, tmp_path):
     assert "CC BY-SA" in open_lm(tmp_path / "lm.npz").ngrams.credit
     assert "up to date" in kasr(*command, tmp_path / "lm.npz", "--general").err
     assert "over jamo" in kasr.refuses(*command, tmp_path / "x", "--general", "--units=word")
+
+
+def test_an_arpa_file_may_come_through_a_pipe():
+    reader, writer = os.pipe()
+    os.write(writer, ARPA.encode())
+    os.close(writer)
+    assert open_lm(Path(f"/dev/fd/{reader}")).tokens == ["사과", "배"]
+    os.close(reader)
+
+
+@pytest.mark.slow
+def test_a_large_corpus_gives_a_sample_of_its_transcripts(kasr, small, tmp_path, monkeypatch):
+    letters = sum(len(row.text) for row in read_manifest(small.cuts))
+    monkeypatch.setattr("kasr_cli.stages.lm._MAX_TRANSCRIPT_LETTERS", letters // 3 + 9)
+    monkeypatch.setattr("kasr_cli.stages.lm.MAX_TOKENS", 1.5 * letters)
+    assert "over the limit" in kasr.refuses("lm", small.cuts, "--out", tmp_path / "lm.npz")
+    assert "one in 3" in kasr("lm", small.cuts, "--out", tmp_path / "lm.npz", "--general").err
