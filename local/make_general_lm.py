@@ -15,7 +15,8 @@ from pathlib import Path
 
 from kasr_cli.lang.arpa import write_lm
 from kasr_cli.lang.kinds import TokenKind
-from kasr_cli.stages.lm import estimate_lm, sentences_of, splitter
+from kasr_cli.stages.lm import estimate_lm, splitter
+from kasr_cli.stages.lm_held_out import sentences_of
 from kasr_cli.stages.lm_text import read_sentences
 from kasr_cli.text.read_aloud import read_aloud
 from kasr_cli.utils.files import read_lines

@@ -9,7 +9,7 @@ import pytest
 
 from kasr_cli.lang.arpa import open_lm
 from kasr_cli.lang.ngram_model import END, ROOT, START
-from kasr_cli.stages.lm import sentences_of
+from kasr_cli.stages.lm_held_out import sentences_of
 from tests.helpers import snapshot, write, write_lm
 
 ARPA = """\
