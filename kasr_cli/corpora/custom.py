@@ -1,36 +1,65 @@
-"""A user's own corpus: a list of audio files and texts, or audio with a `.txt` for each file."""
+"""A user's own corpus: a list of audio files and texts, or audio with texts or subtitles."""
 
 from collections.abc import Mapping
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
+from kasr_cli.audio.loading import AUDIO_ENDINGS
 from kasr_cli.corpora.custom_folders import read_folder
 from kasr_cli.corpora.custom_lists import read_lists
+from kasr_cli.corpora.custom_subtitles import subtitles_beside
 from kasr_cli.corpora.listings import LIST_ENDINGS, read_listing
 from kasr_cli.corpora.splitting import hold_out, is_split_word, split_named
 from kasr_cli.corpora.utterance import Splits, check_unique_ids
+from kasr_cli.text.subtitles import SUBTITLE_ENDINGS
 from kasr_cli.utils.console import first_few, log
 from kasr_cli.utils.errors import UserError
+from kasr_cli.utils.files import files_under
 
 _MAX_TEXT_LISTS = 5  # More .txt files than this are transcripts.
 
 
 def read_custom(source: Path, columns: Mapping[str, str]) -> Splits:
-    root, lists = (
-        (source.parent, _only(source)) if source.is_file() else (source, _lists_in(source))
-    )
+    root = source.parent if source.is_file() else source
+    recording = _recording_and_subtitles(source) if source.is_file() else []
+    lists = {} if recording else _only(source) if source.is_file() else _lists_in(source)
     if columns and not lists:
         raise UserError(
             f"Columns are named, and {source} holds no list ({', '.join(LIST_ENDINGS)})."
         )
-    placed = list(read_lists(root, lists, columns) if lists else read_folder(source))
+    placed = list(
+        read_lists(root, lists, columns)
+        if lists
+        else read_folder(root, recording or files_under(root))
+    )
     if not placed:
-        raise UserError(f"{source} has no utterance: no row of a list, and no audio with a .txt.")
+        raise UserError(
+            f"{source} has no utterance: no row of a list, and no audio with a .txt or subtitles."
+        )
     check_unique_ids((item for _, item in placed), source)
     splits: Splits = {}
     for split, item in placed:
         splits.setdefault(split, []).append(item)
     return hold_out(splits, "dev", "test")
+
+
+def _recording_and_subtitles(source: Path) -> list[Path]:
+    """If the file is one of the two. Given subtitles are the only ones read."""
+    ending = source.suffix.lower()
+    if ending not in (*AUDIO_ENDINGS, *SUBTITLE_ENDINGS):
+        return []
+    beside = sorted(source.parent.iterdir())
+    if ending in AUDIO_ENDINGS:
+        found = subtitles_beside([source], beside)
+    else:
+        found = subtitles_beside((x for x in beside if x.suffix.lower() in AUDIO_ENDINGS), [source])
+    if not found:
+        raise UserError(
+            f"{source} needs a recording and its subtitles in one folder, under one name, "
+            "such as talk.mp4 and talk.srt."
+        )
+    return list(dict.fromkeys(chain(found, *found.values())))
 
 
 def _only(path: Path) -> dict[Path, str | None]:
@@ -49,6 +78,8 @@ def _lists_in(folder: Path) -> dict[Path, str | None]:
         files = sorted(place.glob("[!.]*"))
         texts = [path for path in files if path.suffix.lower() == ".txt"]
         lists = [path for path in files if path.suffix.lower() in LIST_ENDINGS]
+        if any(path.suffix.lower() in SUBTITLE_ENDINGS for path in files):
+            lists = list(filter(_is_list, lists))  # Whisper writes a .tsv of times beside them.
         return lists or (list(filter(_is_list, texts)) if len(texts) <= _MAX_TEXT_LISTS else [])
 
     if not (lists := lists_in(folder)):

@@ -1,17 +1,20 @@
-"""A user's own corpus as a folder of audio, with a .txt for each file."""
+"""A user's own corpus as a folder of audio, with a .txt or subtitles for each file."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
-from kasr_cli.audio.loading import AUDIO_ENDINGS
+from kasr_cli.audio.loading import AUDIO_ENDINGS, MAX_UTTERANCE_SECONDS
+from kasr_cli.corpora.custom_subtitles import cue_utterances, korean_cues, subtitles_beside
 from kasr_cli.corpora.paths import as_id, ids_of, one_of_each_format
 from kasr_cli.corpora.splitting import is_split_word, shared_levels, split_named, splits_of_folders
 from kasr_cli.corpora.utterance import Placed, Skipped, Utterance
+from kasr_cli.text.subtitles import SUBTITLE_ENDINGS, Cue
 from kasr_cli.utils.console import first_few, log
 from kasr_cli.utils.errors import UserError
-from kasr_cli.utils.files import files_under, numbered_lines, readable_name
+from kasr_cli.utils.files import numbered_lines, readable_name
 
 # Folders that only say what kind of file they hold.
 _KIND = re.compile(
@@ -22,7 +25,7 @@ _KIND = re.compile(
 )
 _DOCUMENTS = (
     *(".json", ".jsonl", ".csv", ".tsv", ".xml", ".html", ".md", ".pdf", ".doc", ".docx", ".hwp"),
-    *(".xlsx", ".srt", ".vtt", ".smi", ".lab", ".textgrid", ".jpg", ".png", ".npy", ".bak", ".zip"),
+    *(".xlsx", ".lab", ".textgrid", ".jpg", ".png", ".npy", ".bak", ".zip", *SUBTITLE_ENDINGS),
 )
 _Key = tuple[str, ...]
 
@@ -67,9 +70,15 @@ def _pair(audio: Sequence[Path], texts: Sequence[Path], root: Path) -> dict[Path
     return pairs
 
 
-def read_folder(root: Path) -> Iterator[Placed]:
+def _cues_of(subtitles: Sequence[Path], has_text: bool) -> list[Cue] | str | None:
+    """None if the .txt is the transcript, as it is wherever the whole can be one utterance."""
+    cues = korean_cues(subtitles) if subtitles else None
+    is_long = isinstance(cues, list) and any((x.end or 0) > MAX_UTTERANCE_SECONDS for x in cues)
+    return cues if is_long or not has_text else None
+
+
+def read_folder(root: Path, files: Sequence[Path]) -> Iterator[Placed]:
     """A folder may name the split. The first other in which files differ is the speaker."""
-    files = files_under(root)
     texts = [path for path in files if path.suffix.lower() == ".txt"]
     named = {(_folders(path, root), _stem(path)) for path in texts}
     # The content counts and not the ending, so any file that has a transcript is tried.
@@ -83,7 +92,8 @@ def read_folder(root: Path) -> Iterator[Placed]:
     # Among transcripts or audio, a text without any has lost it. Elsewhere it is a note.
     paired, folders = set(pairs.values()), {path.parent for path in (*audio, *pairs.values())}
     lost = [path for path in texts if path not in paired and path.parent in folders]
-    used = {*audio, *paired, *lost}
+    subtitles = subtitles_beside(audio, files)
+    used = {*audio, *paired, *lost, *chain(*subtitles.values())}
     if unread := [readable_name(str(path.relative_to(root))) for path in files if path not in used]:
         log.warning(
             "Not read, being neither audio nor a transcript, or a second format of one: %s.",
@@ -104,6 +114,12 @@ def read_folder(root: Path) -> Iterator[Placed]:
     shared, is_lost = shared_levels(others), set(lost).__contains__
     for name, path, split, own in zip(ids_of(paths, root), paths, splits, others, strict=True):
         speaker = own[shared] if own[shared:] else None
+        if isinstance(cues := _cues_of(subtitles.get(path, ()), path in pairs), str):
+            yield split, Skipped(name, str(subtitles[path][0]), cues)
+            continue
+        if cues:
+            yield from ((split, one) for one in cue_utterances(name, path, cues, speaker))
+            continue
         if not (transcript := path if is_lost(path) else pairs.get(path)):
             yield split, Skipped(name, str(path), "it has no transcript")
             continue

@@ -11,11 +11,11 @@ from kasr_cli.corpora.paths import PathFinder, as_id, ids_of, listed_path
 from kasr_cli.corpora.splitting import split_named, splits_of_folders
 from kasr_cli.corpora.utterance import Placed, Skipped, Utterance
 from kasr_cli.text.normalize import plain_forms
+from kasr_cli.text.subtitles import clock_seconds
 from kasr_cli.utils.console import log
 from kasr_cli.utils.errors import UserError
 from kasr_cli.utils.sheets import is_in_milliseconds, plain_name
 
-_CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d\d(?:[.,]\d+)?)")
 # Names of times that kasr does not read, since their unit or their meaning is in doubt.
 _TIME_NAME = re.compile(
     r"(?:t|time|seg|segment|utt|speech|audio|clip|frame|sample)?"
@@ -28,8 +28,8 @@ _FLAGS = {"0", "1", "true", "false", "yes", "no", "y", "n", "o", "x"}
 
 
 def _as_seconds(written: str) -> float | None:
-    if clock := _CLOCK.fullmatch(written):
-        return 3600 * int(clock[1] or 0) + 60 * int(clock[2]) + float(clock[3].replace(",", "."))
+    if (clock := clock_seconds(written)) is not None:
+        return clock
     try:
         return seconds if 0 <= (seconds := float(written)) < math.inf else None
     except ValueError:

@@ -10,7 +10,7 @@ from pathlib import Path
 from kasr_cli.audio.loading import AUDIO_ENDINGS
 from kasr_cli.manifests.manifest import is_manifest, read_manifest, transcripts
 from kasr_cli.text.marks import Side, UnbalancedBrackets, without_marks
-from kasr_cli.text.subtitles import cue_texts
+from kasr_cli.text.subtitles import read_cues
 from kasr_cli.utils import sheets
 from kasr_cli.utils.errors import UserError
 from kasr_cli.utils.files import filled_lines, read_lines
@@ -41,8 +41,8 @@ def _texts(path: Path, every_form: bool) -> Iterator[str]:
     endings = {ending.lower() for ending in path.suffixes}
     if endings & {".json", ".jsonl", ".ndjson"}:
         return _json_texts(path, lines)
-    if (cues := cue_texts(lines)) is not None:
-        return cues
+    if (cues := read_cues(lines)) is not None:
+        return (" ".join(cue.lines) for cue in cues)
     if is_ksponspeech_script(lines):
         return (line.partition("::")[2] for line in lines)
     is_sheet = bool(endings & {".csv", ".tsv"})

@@ -8,7 +8,7 @@ glue=$here/local
 source "$glue/stages.sh"
 
 # Options, besides those in stages.sh
-corpus=                   # a CSV, TSV or JSON Lines file, or a folder
+corpus=                   # a CSV, TSV or JSON Lines file, or a folder of audio and texts or subtitles
 audio_column=             # the list's column of audio paths, if its name is unusual
 text_column=              # the same for the texts
 speaker_column=           # the same for the speakers
