@@ -4,24 +4,28 @@ import os
 from collections.abc import Iterable
 from numbers import Integral
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from kasr_cli.audio.levels import as_samples, normalize_level
 from kasr_cli.audio.loading import BLOCK_FRAMES, SAMPLE_RATE, resample_blocks
 from kasr_cli.audio.recordings import read_recording
-from kasr_cli.runtime.model_folder import ModelFolder
+from kasr_cli.runtime.model_folder import open_model
 from kasr_cli.runtime.recognizer import Recognizer
 from kasr_cli.runtime.stream import SILENCE_SECONDS, Event, Stream
 from kasr_cli.runtime.transcript import Segment, Transcript, Word
 from kasr_cli.search.options import Method, SearchOptions
 from kasr_cli.utils.errors import UserError
 
+if TYPE_CHECKING:
+    from kasr_cli.runtime.whisper_recognizer import WhisperRecognizer
+
 __all__ = ["Event", "Model", "Segment", "Stream", "Transcript", "UserError", "Word", "load"]
 
 
 class Model:
-    def __init__(self, recognizer: Recognizer) -> None:
+    def __init__(self, recognizer: "Recognizer | WhisperRecognizer") -> None:
         self._recognizer = recognizer
 
     def transcribe(
@@ -40,6 +44,8 @@ class Model:
         self, *, chunk_ms: int | None = None, silence: float = SILENCE_SECONDS
     ) -> Stream:
         """A stream of 16 kHz samples. A pause of `silence` seconds ends an utterance."""
+        if not isinstance(self._recognizer, Recognizer):
+            raise UserError("Whisper cannot stream.")
         return Stream(self._recognizer.in_chunks(chunk_ms), silence)
 
 
@@ -58,7 +64,7 @@ def load(
     graph: str | os.PathLike[str] | None = None,
     threads: int | None = None,
 ) -> Model:
-    """Open a model folder or an export folder. The options are those of `kasr transcribe`.
+    """Open a model folder, an export folder or a Whisper, with `kasr transcribe`'s options.
 
     `hotwords` is a file, or a list of the phrases themselves.
     """
@@ -82,4 +88,4 @@ def load(
         hotword_boost=hotword_boost,
         graph=Path(graph) if graph else None,
     )
-    return Model(ModelFolder(Path(folder)).load_recognizer(options, threads))
+    return Model(open_model(Path(folder)).load_recognizer(options, threads))

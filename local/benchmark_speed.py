@@ -2,8 +2,8 @@
 
 Usage: python local/benchmark_speed.py PEER CUTS EXPORT[,LM]...
 
-PEER is a folder: a streaming Zipformer for sherpa-onnx, or a Whisper that CTranslate2's converter
-wrote, which needs faster-whisper. Time runs from samples to text. All take turns on each utterance,
+PEER is the folder of a streaming Zipformer for sherpa-onnx, or a Whisper, such as
+openai/whisper-tiny. Time runs from samples to text. All take turns on each utterance,
 so a drifting machine slows them alike. A language model after a comma replaces an export's own.
 """
 
@@ -15,6 +15,7 @@ from time import perf_counter
 
 import numpy as np
 import sherpa_onnx
+from faster_whisper import WhisperModel
 from threadpoolctl import threadpool_limits
 
 from kasr_cli.audio.kinds import SAMPLE_RATE
@@ -23,6 +24,7 @@ from kasr_cli.manifests.manifest import read_manifest
 from kasr_cli.runtime.benchmark import step_seconds
 from kasr_cli.runtime.model_folder import ModelFolder
 from kasr_cli.runtime.recognizer import Recognizer
+from kasr_cli.runtime.whisper_folder import WhisperFolder
 from kasr_cli.search.options import SearchOptions
 
 CHUNK_MS = 320
@@ -40,6 +42,14 @@ def kasr_seconds(recognizer: Recognizer, samples: np.ndarray) -> list[float]:
 
 def recognizer_of(folder: str, lm: str = "") -> Recognizer:
     return ModelFolder(Path(folder)).load_recognizer(SearchOptions(lm=Path(lm) if lm else None), 1)
+
+
+def whisper_text(whisper: WhisperModel, samples: np.ndarray) -> str:
+    """faster-whisper at its quickest, with none of kasr's guards."""
+    segments, _ = whisper.transcribe(
+        samples, language="ko", beam_size=1, temperature=0, without_timestamps=True
+    )
+    return "".join(segment.text for segment in segments)
 
 
 def zipformer_seconds(peer: sherpa_onnx.OnlineRecognizer, samples: np.ndarray) -> list[float]:
@@ -71,9 +81,9 @@ def main(peer: Path, cuts: Path, *exports: Path) -> None:
     if (peer / "tokens.txt").exists():
         streamed["peer"] = partial(zipformer_seconds, load_zipformer(peer))
     else:
-        from decode_whisper import load_whisper, whisper_text
-
-        whole["peer"] = partial(whisper_text, load_whisper(peer))
+        folder = str(WhisperFolder(peer).folder)
+        whisper = WhisperModel(folder, "cpu", compute_type="int8", cpu_threads=1)
+        whole["peer"] = partial(whisper_text, whisper)
     whole |= {name: partial(kasr_text, recognizer) for name, recognizer in recognizers.items()}
     streamed |= {
         f"{name}, {CHUNK_MS} ms": partial(kasr_seconds, recognizer.in_chunks(CHUNK_MS))

@@ -20,6 +20,7 @@ check_search() {
   for file in "${text:-}" "${hotwords:-}" "${lexicon:-}" "${init:-}" "$aligner" "${lm:+$lm_file}"; do
     [[ -z $file || -e $file ]] || die "$file is missing."
   done
+  [[ -z ${baseline:-} || -e $baseline || $baseline == */*[Ww]hisper* ]] || die "$baseline is missing."
   [[ $units != phone || -z ${hotwords:-} ]] || die "a model of phones takes no --hotwords."
   [[ $lm_option != --graph=* || -z ${method:-} ]] || die "a graph has its own search. Drop --method."
   [[ ${method:-} != *greedy || -z $lm_option${hotwords:-} ]] ||

@@ -31,6 +31,10 @@ print_results() {
     add_row "Export in $weights, streamed at $chunk ms" "$exp/export" "${exported}_${chunk}ms" \
       "$(fact size_mb)" "$(fact stream_rtf)" --chunk-ms "$chunk" ${biased[@]+"${biased[@]}"}
   fi
+  if [[ -n ${baseline:-} ]]; then
+    facts=$(kasr bench "$baseline" "$data/cuts_dev.jsonl.gz") || facts=
+    add_row "$baseline" "$baseline" _baseline "$(fact size_mb)" "$(fact rtf)"
+  fi
   printf '\n%s' "$table"
 }
 

@@ -30,6 +30,7 @@ aligner=                  # the model of phones that a hybrid one learns from; e
 hotwords=                 # names and terms for stage 6 to favour, one a line
 method=                   # the search of stage 6, such as beam; the model's own by default
 chunk_ms=                 # stage 6 streams each utterance in such chunks, such as 320
+baseline=                 # a model to compare with in the final table, such as openai/whisper-small
 weights=int8              # stage 8's export: int8 or float
 
 # Stages 2 to 8. The arguments are stage 3's effects, besides --noise and --rir.

@@ -4,8 +4,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from kasr_cli.cli.options import (
+    AnyModel,
     Json,
-    Model,
     chunk_option,
     print_facts,
 )
@@ -15,7 +15,7 @@ from kasr_cli.search.options import SearchOptions
 
 @with_search_options(*NOT_IN_A_STREAM)
 def bench(
-    model: Model,
+    model: AnyModel,
     audio: Annotated[
         list[Path], Argument(metavar="AUDIO...", help="Recordings, or a manifest's first minute.")
     ],

@@ -4,8 +4,8 @@ from typing import Annotated
 from typer import Argument
 
 from kasr_cli.cli.options import (
+    AnyModel,
     Cuts,
-    Model,
     Overwrite,
     Threads,
     chunk_option,
@@ -16,7 +16,7 @@ from kasr_cli.search.options import SearchOptions
 
 @with_search_options()
 def decode(
-    model: Model,
+    model: AnyModel,
     cuts: Cuts,
     hyp: Annotated[Path, Argument(metavar="HYP", help="The file to write: `id text` a line.")],
     chunk_ms: Annotated[
@@ -28,7 +28,7 @@ def decode(
     search: SearchOptions,
 ) -> None:
     """Stage 6: recognise every cut of a manifest."""
-    from kasr_cli.runtime.model_folder import ModelFolder
+    from kasr_cli.runtime.model_folder import open_model
     from kasr_cli.stages.decode import decode_cuts
 
-    decode_cuts(ModelFolder(model), cuts, hyp, search, chunk_ms, threads, overwrite)
+    decode_cuts(open_model(model), cuts, hyp, search, chunk_ms, threads, overwrite)

@@ -11,6 +11,10 @@ OutCuts = Annotated[Path, Argument(metavar="OUT_CUTS", help="The manifest to wri
 Model = Annotated[
     Path, Argument(metavar="MODEL", help="A model or export folder, such as EXP/model.")
 ]
+AnyModel = Annotated[
+    Path,
+    Argument(metavar="MODEL", help="A model or export folder, or such as openai/whisper-small."),
+]
 Recordings = Annotated[list[Path], Argument(metavar="AUDIO...", help="Audio or video files.")]
 Threads = Annotated[
     int | None,

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Exit, Option
 
 from kasr_cli.cli.options import (
-    Model,
+    AnyModel,
     Recordings,
     Threads,
 )
@@ -34,7 +34,7 @@ class Format(StrEnum):
 
 @with_search_options("nbest")
 def transcribe(
-    model: Model,
+    model: AnyModel,
     audio: Recordings,
     output: Annotated[
         Format, Option("--format", help="txt and json give a line a file.")
@@ -49,10 +49,10 @@ def transcribe(
 ) -> None:
     """Print the text or the subtitles of audio and video files, of any length."""
     from kasr_cli.audio.recordings import read_recording
-    from kasr_cli.runtime.model_folder import ModelFolder
+    from kasr_cli.runtime.model_folder import open_model
 
     targets = _targets(audio, output, out_dir)
-    folder = ModelFolder(model)
+    folder = open_model(model)
     recognizer = folder.load_recognizer(search, threads)
     if out_dir:
         check_not_input(filter(None, targets), [*audio, *folder.files, *search.files])

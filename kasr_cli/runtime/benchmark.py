@@ -15,7 +15,7 @@ from kasr_cli.audio.kinds import FRAME_MS
 from kasr_cli.audio.recordings import read_recording
 from kasr_cli.manifests.cuts import load_samples
 from kasr_cli.manifests.manifest import is_manifest, read_manifest
-from kasr_cli.runtime.model_folder import ModelFolder
+from kasr_cli.runtime.model_folder import open_model
 from kasr_cli.runtime.recognizer import Recognizer
 from kasr_cli.runtime.stream import Stream
 from kasr_cli.search.factory import is_incremental
@@ -26,9 +26,9 @@ from kasr_cli.utils.errors import UserError
 _MANIFEST_SECONDS = 60
 _START_UP = """
 import pickle, sys
-from kasr_cli.runtime.model_folder import ModelFolder
+from kasr_cli.runtime.model_folder import open_model
 folder, options, threads = pickle.load(sys.stdin.buffer)
-ModelFolder(folder).load_recognizer(options, threads)
+open_model(folder).load_recognizer(options, threads)
 """
 
 
@@ -71,11 +71,15 @@ def _audio_of(path: Path) -> Iterator[Iterable[np.ndarray]]:
 def measure(
     folder: Path, audio: Sequence[Path], options: SearchOptions, threads: int, chunk_ms: int | None
 ) -> dict[str, float | None]:
-    model, options = ModelFolder(folder), with_hotwords_read(options)
+    model, options = open_model(folder), with_hotwords_read(options)
     recognizer = model.load_recognizer(options, threads)
-    network = recognizer.network
-    streams = chunk_ms or (not network.why_no_stream and is_incremental(network.heads, options))
-    streaming = recognizer.in_chunks(chunk_ms) if streams else None
+    streaming, parameters = None, None
+    if isinstance(recognizer, Recognizer):
+        network, parameters = recognizer.network, recognizer.network.parameters
+        if chunk_ms or (not network.why_no_stream and is_incremental(network.heads, options)):
+            streaming = recognizer.in_chunks(chunk_ms)
+    elif chunk_ms:
+        raise UserError("Whisper cannot stream. Drop --chunk-ms.")
     steps = []
     if streaming:
         steps = [s for path in audio for x in _audio_of(path) for s in step_seconds(streaming, x)]
@@ -99,5 +103,5 @@ def measure(
         "startup_seconds": round(start_up, 3),
         "peak_memory_mb": round(_peak_bytes() / 1e6, 1),
         "size_mb": round(sum(file.stat().st_size for file in model.files) / 1e6, 3),
-        "parameters": network.parameters,
+        "parameters": parameters,
     }

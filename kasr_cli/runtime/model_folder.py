@@ -9,6 +9,7 @@ from kasr_cli.runtime.export_folder import EXPORT_FILES, is_export, read_export_
 from kasr_cli.runtime.export_search import read_search
 from kasr_cli.runtime.network import Network
 from kasr_cli.runtime.recognizer import Recognizer
+from kasr_cli.runtime.whisper_folder import WhisperFolder, is_whisper
 from kasr_cli.search.options import SearchOptions
 from kasr_cli.utils.console import log
 from kasr_cli.utils.errors import UserError, require_full_install
@@ -19,6 +20,10 @@ class ModelFolder:
     """A torch model or an ONNX export. Only its description is read until a network is loaded."""
 
     def __init__(self, path: Path) -> None:
+        if is_whisper(path):
+            raise UserError(
+                f"{path} is a Whisper model, which only transcribe, decode and bench take."
+            )
         self.path = path
         self._export = read_export_description(path) if is_export(path) else None
         self._search = read_search(path) if self._export else None
@@ -64,3 +69,8 @@ class ModelFolder:
             )
         recognizer = Recognizer(network, units, options)
         return recognizer.in_chunks(chunk_ms) if chunk_ms else recognizer
+
+
+def open_model(path: Path) -> ModelFolder | WhisperFolder:
+    """For what needs only the text of whole recordings."""
+    return WhisperFolder(path) if is_whisper(path) else ModelFolder(path)

@@ -4,10 +4,11 @@ import json
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from kasr_cli.audio.loading import AUDIO_ENDINGS
 from kasr_cli.lang.folder import GRAPH_DESCRIPTION
-from kasr_cli.manifests.cuts import feature_sources, load_features
+from kasr_cli.manifests.cuts import audio_sources, feature_sources, load_features, load_samples
 from kasr_cli.manifests.manifest import (
     MADE_BY_FEATURES,
     MANIFEST_ENDINGS,
@@ -17,6 +18,7 @@ from kasr_cli.manifests.manifest import (
 )
 from kasr_cli.runtime.model_folder import ModelFolder
 from kasr_cli.runtime.recognizer import Recognizer, Result
+from kasr_cli.runtime.whisper_folder import WhisperFolder
 from kasr_cli.search.hotwords import with_hotwords_read
 from kasr_cli.search.options import SearchOptions
 from kasr_cli.stages.staleness import check_is_fresh
@@ -27,9 +29,12 @@ from kasr_cli.utils.outputs import Outputs
 from kasr_cli.utils.stamps import Stamp
 from kasr_cli.utils.tables import write_table
 
+if TYPE_CHECKING:
+    from kasr_cli.runtime.whisper_recognizer import WhisperRecognizer
+
 
 def decode_cuts(
-    model: ModelFolder,
+    model: ModelFolder | WhisperFolder,
     cuts: Path,
     hyp: Path,
     options: SearchOptions,
@@ -47,7 +52,12 @@ def decode_cuts(
     )
     options = with_hotwords_read(options)
     hashes = map(content_hash, model.files + options.files)
-    stamp = Stamp(outputs, [options, chunk_ms, *hashes, *feature_sources(rows, model.features)])
+    sources = (
+        feature_sources(rows, model.features)
+        if isinstance(model, ModelFolder)
+        else audio_sources(rows)
+    )
+    stamp = Stamp(outputs, [options, chunk_ms, *hashes, *sources])
     with stamp.making() as draft:
         if not draft:  # It is up to date.
             return rows
@@ -62,17 +72,28 @@ def decode_cuts(
 
 
 def decoding_inputs(
-    model: ModelFolder, cuts: Path, rows: Sequence[CutRecord], options: SearchOptions
+    model: ModelFolder | WhisperFolder,
+    cuts: Path,
+    rows: Sequence[CutRecord],
+    options: SearchOptions,
 ) -> Iterable[Path]:
     """The files that decoding reads. A stale one is refused."""
     check_is_fresh(cuts, options.lm, options.graph and options.graph / GRAPH_DESCRIPTION)
     return chain([cuts, *model.files, *options.files], files_of_cuts(rows))
 
 
-def recognize_cuts(recognizer: Recognizer, rows: Sequence[CutRecord]) -> dict[str, list[Result]]:
+def recognize_cuts(
+    recognizer: "Recognizer | WhisperRecognizer", rows: Sequence[CutRecord]
+) -> dict[str, list[Result]]:
     audible = [row for row in rows if not row.unreadable]
     found = {row.id: [Result("", 0, ())] for row in rows}
     with progress("Decoding", len(audible)) as advance:
+        if not isinstance(recognizer, Recognizer):
+            for row in audible:
+                text = recognizer.transcribe([load_samples(row)], words=False).text
+                found[row.id] = [Result(text, 0, ())]
+                advance(1)
+            return found
         durations = [row.duration for row in audible]
         for at, best in recognizer.recognize_all(
             durations, lambda i: load_features(audible[i], recognizer.features)

@@ -74,8 +74,12 @@ def test_ksponspeech_from_a_copy_stopping_and_going_on(kasr, tmp_path):
     assert (recipe / "work/exp/edge/score/dev_beam_lm_320ms.json").exists()
 
     write(tmp_path / "more.txt", "그래 몰랐네\n")
-    shipped = run(recipe / "run.sh", "--stage=8", "--text=more.txt", cwd=tmp_path)
+    baseline = recipe / "work/exp/edge/model"
+    shipped = run(
+        recipe / "run.sh", "--stage=8", "--text=more.txt", "--baseline", baseline, cwd=tmp_path
+    )
     assert shipped.returncode == 0, shipped.stderr
+    assert shipped.stdout.splitlines()[-1].split()[-5:-2] == plain.split()[-3:]
     held = json.loads(kasr("info", recipe / "work/exp/edge/export", "--json").out)["search"]
     tuned = (recipe / "work/exp/edge/decode/weights_lm.txt").read_text()
     assert tuned == f"--lm-weight={held['lm_weight']} --length-bonus={held['length_bonus']}\n"

@@ -1,0 +1,104 @@
+"""The real whisper-tiny as a MODEL. It comes from the Hugging Face hub."""
+
+import json
+import re
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from kasr_cli.api import UserError, load
+from kasr_cli.runtime.whisper_folder import WhisperFolder, is_whisper
+from kasr_cli.runtime.whisper_recognizer import has_loop, speech_windows
+from kasr_cli.utils.tables import read_table
+from tests.helpers import RATE, hiss, speech, tone, write, write_audio
+
+TINY = "openai/whisper-tiny"
+
+
+@pytest.fixture(scope="module")
+def tiny(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        try:
+            folder = WhisperFolder(Path(TINY))
+        except UserError as error:
+            if "hub did not give" not in str(error):
+                raise
+            pytest.skip(str(error))
+        yield folder
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("네 네 네 네 맞아요", False),
+        ("1000000000000000원", False),
+        ("그래서 저는 그 그 그 그 그 그 그 그 그 그 그 그", True),
+        ("안녕 " + "이렇게 해서, " * 4, True),
+    ],
+)
+def test_a_loop_is_told_from_speech(text, expected):
+    assert has_loop(text) is expected
+
+
+def test_a_mistyped_path_is_no_name_on_the_hub(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write(tmp_path / "exp/mine/config.json", "{}")
+    assert is_whisper(Path(TINY))
+    assert is_whisper(Path("exp/mine"))
+    write(tmp_path / "exp/mine/export.yaml", "")
+    for path in ("exp/mine", "exp/whisper", "work/exp/whisper", "whisper", "gone/model"):
+        assert not is_whisper(Path(path))
+
+
+@pytest.mark.parametrize("size", [4000, 10**7])
+def test_windows_hold_every_utterance_whole_and_no_long_silence(size):
+    parts = [x for n in range(24) for x in (speech(n), np.zeros(RATE * (70 if n == 9 else 1), "f"))]
+    samples, edges = np.concatenate(parts), np.cumsum([0, *map(len, parts)])
+    windows = list(speech_windows(samples[at : at + size] for at in range(0, len(samples), size)))
+    spans = [(start, start + len(window)) for start, window in windows]
+    assert all(
+        np.array_equal(x, samples[a:b]) for (a, b), (_, x) in zip(spans, windows, strict=True)
+    )
+    assert all(b - a <= 30 * RATE for a, b in spans)
+    assert all(one[1] <= later[0] for one, later in pairwise(spans))
+    assert sum(b - a for a, b in spans) < len(samples) - 60 * RATE
+    for start, end in zip(edges[:-1:2], edges[1::2], strict=True):
+        assert any(a <= start + 3200 and end - 3200 <= b for a, b in spans)
+
+
+@pytest.mark.slow
+def test_it_transcribes_with_times_and_writes_nothing_for_noise(kasr, tiny, tmp_path):
+    audio = write_audio(tmp_path / "a.wav", np.concatenate([np.zeros(40 * RATE), speech(3)]))
+    outcome = kasr("transcribe", TINY, audio, "--format=json")
+    assert "Converting" not in outcome.err
+    (segment,) = json.loads(outcome.out)["segments"]
+    assert re.search("[가-힣]{2}", segment["text"])
+    assert " ".join(word["text"] for word in segment["words"]) == segment["text"]
+    assert 38.9 <= segment["words"][0]["start"] < segment["words"][-1]["end"] <= segment["end"]
+    assert kasr("transcribe", TINY, audio, "--format=srt").out.startswith("1\n00:00:")
+    model = load(tiny.folder)
+    assert model.transcribe(audio).text == segment["text"]
+    for noise in (np.zeros(3 * RATE), hiss(3), tone(440, 3), np.zeros(1)):
+        assert model.transcribe(noise).text == ""
+    with pytest.raises(UserError, match="cannot stream"):
+        model.open_stream()
+
+
+@pytest.mark.slow
+def test_decode_and_bench_take_it_and_the_rest_say_why_not(kasr, tiny, small, tmp_path):
+    cuts, hyp = tmp_path / "cuts.jsonl", tmp_path / "hyp"
+    kasr("features", small.cuts, tmp_path / "all.jsonl")
+    cuts.write_text("".join((tmp_path / "all.jsonl").read_text().splitlines(True)[:3]))
+    kasr("decode", TINY, cuts, hyp)
+    assert [bool(entry.value) for entry in read_table(hyp).values()] == [True] * 3
+    assert "up to date" in kasr("decode", TINY, cuts, hyp).err
+    facts = json.loads(kasr("bench", TINY, cuts, "--json").out)
+    assert (facts["stream_rtf"], 35 < facts["size_mb"] < 55, facts["rtf"] > 0) == (None, True, True)
+    assert "only --beam" in kasr.refuses("decode", TINY, cuts, hyp, "--nbest=2")
+    assert "cannot stream" in kasr.refuses("decode", TINY, cuts, hyp, "--chunk-ms=320")
+    assert "only transcribe, decode" in kasr.refuses("align", TINY, cuts, tmp_path / "out.jsonl")
+    write(tmp_path / "other/config.json", "{}")
+    assert "no whole Whisper" in kasr.refuses("decode", tmp_path / "other", cuts, hyp)
