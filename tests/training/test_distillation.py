@@ -12,7 +12,7 @@ from kasr_cli.models.whisper import WhisperEncoder
 from kasr_cli.training.distillation import Distillation
 from kasr_cli.training.pretrained import load_whisper
 from tests.export.test_sherpa import UTTERANCES, in_kasr, in_sherpa
-from tests.helpers import save_whisper, speech
+from tests.helpers import cer, save_whisper, speech
 
 pytestmark = pytest.mark.slow
 
@@ -132,7 +132,8 @@ def test_its_export_streams_in_sherpa_as_in_kasr(streaming_whisper, exported, op
     padded = [np.append(x, np.zeros(3200 * (kind == "offline"))) for x in UTTERANCES]
     theirs = [in_sherpa(folder, kind, [x])[0][1].strip() for x in padded]
     assert all(" " in text for text in ours)
-    assert sum(a == b for a, b in zip(ours, theirs, strict=True)) >= 6 - 2 * (kind == "offline")
+    # The two fbanks differ in their last digits, which int8's rounding can turn into a letter.
+    assert cer(ours, theirs) <= (8 if options else 2)
 
 
 @pytest.fixture(scope="module")
