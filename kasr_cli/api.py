@@ -44,8 +44,6 @@ class Model:
         self, *, chunk_ms: int | None = None, silence: float = SILENCE_SECONDS
     ) -> Stream:
         """A stream of 16 kHz samples. A pause of `silence` seconds ends an utterance."""
-        if not isinstance(self._recognizer, Recognizer):
-            raise UserError("Whisper cannot stream.")
         return Stream(self._recognizer.in_chunks(chunk_ms), silence)
 
 

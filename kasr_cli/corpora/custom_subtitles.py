@@ -46,7 +46,7 @@ def subtitles_beside(audio: Iterable[Path], files: Iterable[Path]) -> dict[Path,
 
 def korean_cues(files: Sequence[Path]) -> list[Cue] | str:
     """Of the file and language with the most Korean, or else why there are none."""
-    tracks, why = defaultdict(list), "it has no cue in Korean"
+    tracks, why = {}, "it has no cue in Korean"
     for path in sorted(files, key=lambda path: SUBTITLE_ENDINGS.index(path.suffix.lower())):
         try:
             cues = read_cues(read_lines(path)) or []

@@ -64,9 +64,9 @@ def write_float(graph: TracedModule, path: Path) -> None:
     _simplify(path, _Level.ORT_ENABLE_BASIC)
 
 
-def quantizable_layers(path: Path) -> list[str]:
+def quantizable_layers(model: bytes) -> list[str]:
     """The nodes that have weights of their own."""
-    graph = onnx.load(path).graph
+    graph = onnx.load_from_string(model).graph
     weights = {x.name for x in graph.initializer if len(x.dims) > 1 and x.data_type == _FLOAT}
     return [x.name for x in graph.node if x.op_type in _LAYERS and weights.intersection(x.input)]
 

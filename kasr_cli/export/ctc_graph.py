@@ -11,14 +11,13 @@ import kaldifst
 import numpy as np
 from numpy.typing import ArrayLike
 
+from kasr_cli.lang.fst import EPSILON, write_fst
 from kasr_cli.lang.ngram_model import END, ROOT, START, Ngrams
 from kasr_cli.lang.pruning import pruned
 from kasr_cli.lang.units import BLANK_ID, UNKNOWN, UNKNOWN_ID, Units
 from kasr_cli.search.fusion import spellings
-from kasr_cli.utils.errors import UserError
 
 MAX_NGRAMS = 500_000
-_EPSILON = 0
 
 
 def write_ctc_graph(ngrams: Ngrams, units: Units, weight: float, bonus: float, path: Path) -> None:
@@ -41,7 +40,7 @@ def write_ctc_graph(ngrams: Ngrams, units: Units, weight: float, bonus: float, p
         (start + 1, start + 1, BLANK_ID + 1, 0),  # The text format starts at its first line.
         (states, states, BLANK_ID + 1, 0),
         (held, held, unit[held] + 1, 0),
-        (inner, state[ngrams.shorter[inner]], _EPSILON, -weight * ngrams.backoff[inner]),
+        (inner, state[ngrams.shorter[inner]], EPSILON, -weight * ngrams.backoff[inner]),
         (
             ngrams.context[written],
             state[written],
@@ -51,7 +50,7 @@ def write_ctc_graph(ngrams: Ngrams, units: Units, weight: float, bonus: float, p
         (ROOT, ROOT, new + 1, costs[unknown + 1] - bonuses[new]),
     ]
     lines = [
-        f"{source} {target} {label} {_EPSILON} {cost:.3f}"
+        f"{source} {target} {label} {EPSILON} {cost:.3f}"
         for columns in arcs
         for source, target, label, cost in np.broadcast(*columns)
     ]
@@ -59,5 +58,4 @@ def write_ctc_graph(ngrams: Ngrams, units: Units, weight: float, bonus: float, p
     lines += [f"{ngrams.context[at]} {costs[at]:.3f}" for at in ends]
     graph = kaldifst.compile("\n".join(lines))
     kaldifst.connect(graph)
-    if not graph.write(str(path)):
-        raise UserError("The graph could not be written. Is the disk full?")
+    write_fst(graph, path)

@@ -9,10 +9,9 @@ from pathlib import Path
 
 import kaldifst
 
-from kasr_cli.lang.fst import EPSILON, FstBuilder
+from kasr_cli.lang.fst import EPSILON, FstBuilder, write_fst
 from kasr_cli.lang.units import UNKNOWN
 from kasr_cli.text.hangul import CODAS, ONSETS, decompose
-from kasr_cli.utils.errors import UserError
 
 _SPACE = ord(" ")
 
@@ -52,5 +51,4 @@ def write_hangul_fst(path: Path) -> None:
             fst.path(having_read(spelled[:-1], state), state, spelled[-1:], EPSILON, 1)
     rule = fst.finish([empty, in_word, after_space])
     kaldifst.arcsort(rule, "ilabel")
-    if not rule.write(str(path)):
-        raise UserError(f"{path.name} could not be written. Is the disk full?")
+    write_fst(rule, path)

@@ -14,7 +14,6 @@ def quantize_graphs(
 ) -> None:
     """Both functions judge the files as they then are. `error` is quick, and ranks the layers."""
     floats = {path: path.read_bytes() for path in graphs}
-    layers = [(path, name) for path in graphs for name in quantizable_layers(path)]
 
     def write(in_float: Collection[Layer]) -> None:
         for path, graph in floats.items():
@@ -24,6 +23,7 @@ def quantize_graphs(
     write(())
     if is_accurate():
         return
+    layers = [(path, name) for path in graphs for name in quantizable_layers(floats[path])]
     errors = {}
     with progress("Finding the layers that int8 harms", len(layers)) as advance:
         for layer in layers:

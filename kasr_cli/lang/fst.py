@@ -8,6 +8,7 @@ pronunciations that its neighbours allow.
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import count, product
+from pathlib import Path
 
 import kaldifst
 
@@ -23,6 +24,7 @@ from kasr_cli.text.hangul import (
     Syllable,
     split_syllable,
 )
+from kasr_cli.utils.errors import UserError
 
 Entry = tuple[str, tuple[str, ...]]
 Ids = Mapping[str, int]
@@ -146,3 +148,8 @@ def hybrid_fst(units: int) -> kaldifst.StdVectorFst:
     for pause in (0, ended):
         fst.path(pause, pause, [SILENCE_ID + 1], EPSILON)
     return fst.finish([ended])
+
+
+def write_fst(fst: kaldifst.StdVectorFst, path: Path) -> None:
+    if not fst.write(str(path)):
+        raise UserError(f"{path.name} could not be written. Is the disk full?")

@@ -22,7 +22,7 @@ START, END = "<s>", "</s>"
 NEVER = -99 * np.log(10)  # the ARPA format's log of 0
 ROOT = 0
 _MAX_MARKERS = 0.1
-# A binary file's scores are rounded to this, in nats. It moves no CER, and halves the size.
+# A binary file's scores are rounded to this, in nats. Each then fits a byte.
 _STEP = 0.25
 
 
@@ -150,7 +150,7 @@ class NgramModel:
         # `Ngrams.shorter`, found for an entry when it is first met, since most never are.
         self._shorter = np.zeros(len(ngrams.token), np.int32).data
         self._unknown = self.ids[UNKNOWN]
-        self.start = self.step(ROOT, self.ids[START])[1] if START in self.ids else ROOT
+        self.start = self.step(ROOT, self.ids[START])[1]
 
     @property
     def tokens(self) -> list[str]:

@@ -20,7 +20,7 @@ from kasr_cli.audio.loading import (
 )
 from kasr_cli.manifests.manifest import CutRecord, Fields
 from kasr_cli.manifests.storage import array_file, audio_of, files_in
-from kasr_cli.utils.errors import UserError
+from kasr_cli.utils.errors import UserError, first_line
 from kasr_cli.utils.stamps import file_version
 
 if TYPE_CHECKING:
@@ -94,7 +94,7 @@ def _read_with_lhotse(cut: "MonoCut", path: Path) -> np.ndarray:
         with audio_backend(LibsndfileBackend()):
             return np.asarray(cut.load_audio()[0])
     except (AudioLoadingError, DurationMismatchError, OSError, RuntimeError) as error:
-        cause = str(error).partition("\n")[0]
+        cause = first_line(error)
         raise AudioError(path, f"lhotse cannot load it for {cut.id} ({cause})") from error
 
 

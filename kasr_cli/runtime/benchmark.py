@@ -4,7 +4,8 @@ import pickle
 import resource
 import subprocess
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from time import perf_counter
 
@@ -56,16 +57,16 @@ def _peak_bytes() -> int:
     return 1024 * int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
 
 
-def _audio_of(path: Path) -> Iterator[Iterable[np.ndarray]]:
-    """A recording's blocks, or those of each cut in a manifest's first minute."""
+def _readers(path: Path) -> Iterator[Callable[[], Iterable[np.ndarray]]]:
+    """For a recording's blocks, or for those of each cut in a manifest's first minute."""
     if not is_manifest(path):
-        yield read_recording(path)
+        yield partial(read_recording, path)
         return
     seconds = 0.0
     for row in read_manifest(path):
         if seconds < _MANIFEST_SECONDS and not row.unreadable:
             seconds += row.duration
-            yield [load_samples(row)]
+            yield partial(map, load_samples, [row])
 
 
 def measure(
@@ -73,19 +74,13 @@ def measure(
 ) -> dict[str, float | None]:
     model, options = open_model(folder), with_hotwords_read(options)
     recognizer = model.load_recognizer(options, threads)
-    streaming, parameters = None, None
-    if isinstance(recognizer, Recognizer):
-        network, parameters = recognizer.network, recognizer.network.parameters
-        if chunk_ms or (not network.why_no_stream and is_incremental(network.heads, options)):
-            streaming = recognizer.in_chunks(chunk_ms)
-    elif chunk_ms:
-        raise UserError("Whisper cannot stream. Drop --chunk-ms.")
-    steps = []
-    if streaming:
-        steps = [s for path in audio for x in _audio_of(path) for s in step_seconds(streaming, x)]
+    network = recognizer.network if isinstance(recognizer, Recognizer) else None
+    can_stream = network and not network.why_no_stream and is_incremental(network.heads, options)
+    streaming = recognizer.in_chunks(chunk_ms) if chunk_ms or can_stream else None
+    readers = [read for path in audio for read in _readers(path)]
+    steps = [s for read in readers for s in step_seconds(streaming, read())] if streaming else []
     began = perf_counter()
-    recordings = (x for path in audio for x in _audio_of(path))
-    duration = sum(recognizer.transcribe(x, words=False).duration for x in recordings)
+    duration = sum(recognizer.transcribe(read(), words=False).duration for read in readers)
     whole = perf_counter() - began
     if not duration:
         raise UserError("The recordings are empty. Give some speech to measure on.")
@@ -103,5 +98,5 @@ def measure(
         "startup_seconds": round(start_up, 3),
         "peak_memory_mb": round(_peak_bytes() / 1e6, 1),
         "size_mb": round(sum(file.stat().st_size for file in model.files) / 1e6, 3),
-        "parameters": parameters,
+        "parameters": network.parameters if network else None,
     }

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from kasr_cli.search.options import SearchOptions
 from kasr_cli.utils.console import log
-from kasr_cli.utils.errors import UserError, require_full_install
+from kasr_cli.utils.errors import UserError, first_line, require_full_install
 from kasr_cli.utils.files import atomic_folder
 from kasr_cli.utils.outputs import lock
 from kasr_cli.utils.stamps import digest, file_version
@@ -30,10 +30,6 @@ def is_whisper(path: Path) -> bool:
     return bool(_NAME.fullmatch(path.as_posix())) and not path.parent.exists()
 
 
-def _first_line(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0]
-
-
 def _download(name: str) -> Path:
     from huggingface_hub import snapshot_download
 
@@ -47,7 +43,7 @@ def _download(name: str) -> Path:
         return Path(snapshot_download(name, allow_patterns=patterns))
     except Exception as error:  # The hub's, HTTP's and the system's errors share no base class.
         raise UserError(
-            f"{name} is no folder, and the Hugging Face hub did not give it. {_first_line(error)}"
+            f"{name} is no folder, and the Hugging Face hub did not give it. {first_line(error)}"
         ) from None
 
 
@@ -77,7 +73,7 @@ def _convert(source: Path, out: Path, name: Path) -> None:
     except Exception as error:  # Those libraries' errors share no base class either.
         raise UserError(
             f"{name} is no whole Whisper model, with its tokenizer and its weights as "
-            f"safetensors. {_first_line(error)}"
+            f"safetensors. {first_line(error)}"
         ) from None
 
 
@@ -93,11 +89,10 @@ class WhisperFolder:
     def load_recognizer(
         self, options: SearchOptions, threads: int | None = None, chunk_ms: int | None = None
     ) -> "WhisperRecognizer":
-        if chunk_ms:
-            raise UserError("Whisper cannot stream. Drop --chunk-ms.")
         if options.settled() != SearchOptions(beam=options.beam):
             raise UserError("Of the search's options, Whisper takes only --beam.")
 
         from kasr_cli.runtime.whisper_recognizer import WhisperRecognizer
 
-        return WhisperRecognizer(self.folder, options.beam or 1, threads)
+        recognizer = WhisperRecognizer(self.folder, options.beam or 1, threads)
+        return recognizer.in_chunks(chunk_ms) if chunk_ms else recognizer

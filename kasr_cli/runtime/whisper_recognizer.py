@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from faster_whisper import WhisperModel
@@ -62,6 +62,9 @@ class WhisperRecognizer:
             raise UserError(f"{folder} is damaged. Remove or restore it. {error}") from None
         if not self._model.model.is_multilingual:
             raise UserError("This Whisper knows only English. Take one whose name lacks .en.")
+
+    def in_chunks(self, chunk_ms: int | None = None) -> NoReturn:
+        raise UserError("Whisper cannot stream" + (". Drop --chunk-ms." if chunk_ms else "."))
 
     def transcribe(self, blocks: Iterable[np.ndarray], *, words: bool = True) -> Transcript:
         """A recording of any length, from its 16 kHz samples."""

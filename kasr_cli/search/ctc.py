@@ -17,7 +17,7 @@ _MAX_EXPONENT = 300  # well inside a float
 
 
 # Its parent, its last label, the factor by which fusion multiplies its paths there, and fusion's
-# state. A named tuple takes ten times as long to make.
+# state. A named tuple is slower to make.
 _Prefix = tuple[int, int, float, Hashable]
 
 

@@ -31,6 +31,7 @@ from kasr_cli.lang.fst import (
     hybrid_fst,
     juncture_fst,
     lexicon_fst,
+    write_fst,
     written_parts,
 )
 from kasr_cli.lang.kinds import TokenKind, Topology, UnitKind
@@ -136,8 +137,7 @@ def _build(lang: Path, lm: Path, out: Path, topology: Topology) -> str:
     frames_fst = hybrid_fst if topology is Topology.HYBRID else ctc_fst
     for outer in (juncture_fst(ids, len(units)), frames_fst(len(units))):
         graph = kaldifst.compose(outer, graph)
-    if not graph.write(str(out / GRAPH)):
-        raise UserError("The graph could not be written. Is the disk full?")
+    write_fst(graph, out / GRAPH)
     write_text(
         out / GRAPH_DESCRIPTION, f"format: {GRAPH_FORMAT}\nentries: {kind}\ntopology: {topology}\n"
     )

@@ -32,7 +32,7 @@ from kasr_cli.stages.staleness import made_from
 from kasr_cli.text.hangul import decompose
 from kasr_cli.text.normalize import label_text
 from kasr_cli.utils.console import log
-from kasr_cli.utils.errors import UserError, require_full_install
+from kasr_cli.utils.errors import UserError
 from kasr_cli.utils.files import content_hash
 from kasr_cli.utils.outputs import Outputs
 from kasr_cli.utils.recipes import GENERAL_LM
@@ -67,8 +67,6 @@ def make_lm(
     kind = units or (own.kind.token_kind if own and not general else TokenKind.JAMO)
     if general and kind is not TokenKind.JAMO:
         raise UserError("The general model is over jamo, which suit any model but one of phones.")
-    if general:
-        require_full_install("--general")
     split, order = splitter(kind, own), order or DEFAULT_ORDERS[kind]
     record = made_from("lm", out, filter(is_manifest, [*texts, *held_out]))
     unseen = {path.resolve() for path in held_out}

@@ -16,7 +16,7 @@ from torch import Tensor, distributed
 
 from kasr_cli.models.device import choose_device
 from kasr_cli.utils.console import log
-from kasr_cli.utils.errors import UserError
+from kasr_cli.utils.errors import UserError, first_line
 
 # The others wait while the main rank scores dev, or caches a pretrained encoder's output.
 _TIMEOUT = timedelta(hours=24)
@@ -40,7 +40,7 @@ class DistributedContext:
         try:
             collective(tensor, how)
         except RuntimeError as error:
-            cause = str(error).partition("\n")[0]
+            cause = first_line(error)
             raise UserError(f"Another process of this training has ended: {cause}") from None
         return tensor
 

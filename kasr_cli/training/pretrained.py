@@ -10,7 +10,7 @@ from kasr_cli.audio.whisper import BINS
 from kasr_cli.models.config import WHISPER_HEAD_WIDTH, PretrainedConfig
 from kasr_cli.models.folder import Weights
 from kasr_cli.models.whisper import WhisperEncoder
-from kasr_cli.utils.errors import UserError
+from kasr_cli.utils.errors import UserError, first_line
 from kasr_cli.utils.files import expand_home
 
 _WEIGHTS = "model.safetensors"
@@ -33,10 +33,9 @@ def _file_of(source: str, name: str) -> Path:
     try:
         return Path(hf_hub_download(source, name))
     except Exception as error:  # The hub's, HTTP's and the system's errors share no base class.
-        cause = str(error).strip().partition("\n")[0]
         raise UserError(
             f"The Whisper model {source} is no folder, and the Hugging Face hub did not give its "
-            f"{name}. {cause}"
+            f"{name}. {first_line(error)}"
         ) from None
 
 

@@ -23,3 +23,8 @@ def require_full_install(what: str) -> None:
             f"{what} needs torch and lhotse, which the runtime install lacks. For the full one, "
             "run `pip install .` in kasr's checkout, or `pip install git+URL` with its address."
         )
+
+
+def first_line(error: Exception) -> str:
+    """Of another library's message, to end one of ours."""
+    return str(error).strip().partition("\n")[0]

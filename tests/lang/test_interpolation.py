@@ -19,7 +19,7 @@ from kasr_cli.text.hangul import decompose
 from kasr_cli.utils.errors import UserError
 from kasr_cli.utils.recipes import GENERAL_LM
 from tests.helpers import write
-from tests.lang.test_lm import ARPA, sentences
+from tests.lang.test_lm import ARPA, assert_sums_to_one_after, sentences
 
 
 def estimated(texts, order=4, most=10**6):
@@ -41,13 +41,7 @@ def score(ngrams, texts):
 
 
 def assert_sums_to_one(ngrams):
-    model = NgramModel(ngrams)
-    for text in [*sentences(0, 4), *backwards(9, 4)]:
-        context = model.start
-        for word in text.split():
-            total = sum(math.exp(model.score(context, one)[0]) for one in model.vocabulary)
-            assert total == pytest.approx(1, abs=1e-4)
-            context = model.score(context, word)[1]
+    assert_sums_to_one_after(NgramModel(ngrams), [*sentences(0, 4), *backwards(9, 4)], 1e-4)
 
 
 def test_the_binary_file_has_the_model_to_an_eighth_of_a_nat(tmp_path):

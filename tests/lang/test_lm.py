@@ -49,6 +49,15 @@ def model_of(tmp_path, texts, order, most=10**6):
     return open_lm(tmp_path / "lm")
 
 
+def assert_sums_to_one_after(model, texts, tolerance):
+    for text in texts:
+        context = model.start
+        for word in text.split():
+            total = sum(math.exp(model.score(context, one)[0]) for one in model.vocabulary)
+            assert total == pytest.approx(1, abs=tolerance)
+            context = model.score(context, word)[1]
+
+
 def test_a_bigram_model_follows_chen_and_goodmans_equations(tmp_path):
     texts = list(sentences(0, 400))
     rows = [[START, *text.split(), END] for text in texts]
@@ -82,12 +91,7 @@ def test_after_any_text_the_probabilities_sum_to_one(tmp_path, count, order, mos
     model = model_of(tmp_path, sentences(0, count), order, most)
     listed = sum(line[:1] in ("-", "0") for line in (tmp_path / "lm").read_text().splitlines())
     assert listed <= max(most, len(model.vocabulary) + 1)
-    for text in [*sentences(0, 5), *sentences(1, 10)]:
-        context = model.start
-        for word in text.split():
-            total = sum(math.exp(model.score(context, one)[0]) for one in model.vocabulary)
-            assert total == pytest.approx(1, abs=1e-3)
-            context = model.score(context, word)[1]
+    assert_sums_to_one_after(model, [*sentences(0, 5), *sentences(1, 10)], 1e-3)
 
 
 def test_pruning_keeps_what_predicts_new_text(tmp_path):
