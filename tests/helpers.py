@@ -53,6 +53,11 @@ def speech(number=0):
     return soundfile.read(sorted(SMOKE.glob("dev/audio/*.opus"))[number], dtype="float32")[0]
 
 
+def trimmed_speech(number=0):
+    samples = speech(number)
+    return samples[slice(*np.flatnonzero(abs(samples) > 0.01)[[0, -1]])]
+
+
 def write_audio(path, samples, rate=RATE, **options):
     path.parent.mkdir(parents=True, exist_ok=True)
     soundfile.write(path, samples, rate, **options)

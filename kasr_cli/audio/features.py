@@ -45,9 +45,9 @@ def count_frames(samples: int) -> int:
     return (samples + HOP // 2) // HOP
 
 
-def _frames(signal: np.ndarray, count: int) -> np.ndarray:
-    # NumPy's own helper for this view takes longer than a chunk's arithmetic.
-    return np.ndarray((count, WINDOW - 1), np.float32, signal, strides=(4 * HOP, 4))
+def windows(signal: np.ndarray, count: int, size: int, hop: int) -> np.ndarray:
+    """A view of float32 as [count, size]. NumPy's own helper takes longer than a chunk's sums."""
+    return np.ndarray((count, size), np.float32, signal, strides=(4 * hop, 4))
 
 
 def _power_spectra(padded: np.ndarray, count: int) -> np.ndarray:
@@ -55,8 +55,8 @@ def _power_spectra(padded: np.ndarray, count: int) -> np.ndarray:
     can be pre-emphasised once for all frames.
     """
     used = padded[: (count - 1) * HOP + WINDOW]
-    sums = _frames(used, count).sum(axis=1) + used[WINDOW - 1 :: HOP]
-    emphasised = _frames(used[1:] - PRE_EMPHASIS * used[:-1], count)
+    sums = windows(used, count, WINDOW - 1, HOP).sum(axis=1) + used[WINDOW - 1 :: HOP]
+    emphasised = windows(used[1:] - PRE_EMPHASIS * used[:-1], count, WINDOW - 1, HOP)
     # NumPy transforms several rows at once only if it need not pad them itself.
     frames = np.zeros((count, FFT_SIZE), np.float32)
     inner = frames[:, 1:WINDOW]

@@ -79,6 +79,16 @@ def normalize_level(samples: np.ndarray) -> np.ndarray:
     return amplify(samples, gain_for([samples], length=len(samples)))
 
 
+def quietest_point(samples: np.ndarray, width: int) -> int:
+    """The middle of the `width` samples whose level is lowest."""
+    frames = samples[: len(samples) // _FRAME * _FRAME].reshape(-1, _FRAME)
+    if not len(frames):
+        return len(samples) // 2
+    span = min(len(frames), width // _FRAME)
+    levels = np.convolve(np.log(frames.var(axis=1) + _FAINTEST**2), np.ones(span), "valid")
+    return (2 * int(levels.argmin()) + span) * _FRAME // 2
+
+
 def as_samples(audio: np.ndarray) -> np.ndarray:
     """Mono float32, from floats or int16 as [frames] or [frames, channels]."""
     is_int16 = isinstance(audio, np.ndarray) and audio.dtype == np.int16

@@ -17,8 +17,6 @@ from kasr_cli.utils.errors import UserError
 
 # Attention takes memory with the square of the length.
 MAX_UTTERANCE_SECONDS = 120
-# A recording is converted whole, in memory.
-MAX_RECORDING_HOURS = 4
 # Where an utterance is there in several formats, the first wins.
 AUDIO_ENDINGS = (
     *(".flac", ".opus", ".wav", ".ogg", ".mp3", ".pcm", ".aif", ".aiff", ".aifc", ".au", ".caf"),
@@ -219,9 +217,17 @@ def resample(samples: np.ndarray, rate: float, target: float = SAMPLE_RATE) -> n
 
 
 def write_flac(path: Path, samples: np.ndarray) -> None:
+    write_flac_blocks(path, [samples])
+
+
+def write_flac_blocks(path: Path, blocks: Iterable[np.ndarray]) -> int:
+    """Returns the number of samples."""
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
-        soundfile.write(os.fsencode(path), samples.clip(-1, 1), SAMPLE_RATE, format="FLAC")
+        with soundfile.SoundFile(os.fsencode(path), "w", SAMPLE_RATE, 1, format="FLAC") as file:
+            for block in blocks:
+                file.write(block.clip(-1, 1))
+            return int(file.frames)
     except soundfile.LibsndfileError as error:
         raise UserError(f"{path} could not be written. Is the disk full?") from error
 

@@ -22,7 +22,7 @@ class ModelFolder:
     def __init__(self, path: Path) -> None:
         if is_whisper(path):
             raise UserError(
-                f"{path} is a Whisper model, which only transcribe, decode and bench take."
+                f"{path} is a Whisper model, which only transcribe, decode, label and bench take."
             )
         self.path = path
         self._export = read_export_description(path) if is_export(path) else None

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from kasr_cli.audio.features import FRAME_SHIFT, HOP, compute_features
 from kasr_cli.audio.kinds import FRAME_MS, FeatureKind
-from kasr_cli.audio.loading import SAMPLE_RATE
 from kasr_cli.lang.kinds import Topology
 from kasr_cli.lang.units import BLANK_ID, SILENCE_ID, Units
 from kasr_cli.runtime.network import (
@@ -19,7 +19,7 @@ from kasr_cli.runtime.network import (
     check_chunk_ms,
     pad_for_delay,
 )
-from kasr_cli.runtime.segmentation import Piece, cut_at_pauses
+from kasr_cli.runtime.segmentation import PASSAGES, Piece, transcribe_in_pieces
 from kasr_cli.runtime.transcript import Segment, Transcript, Word, words_of
 from kasr_cli.search.alignment import align
 from kasr_cli.search.factory import SearchFactory
@@ -129,23 +129,17 @@ class Recognizer:
 
     def transcribe(self, blocks: Iterable[np.ndarray], *, words: bool = True) -> Transcript:
         """A recording of any length, from its 16 kHz samples."""
-        samples = 0
+        return transcribe_in_pieces(blocks, PASSAGES, partial(self.segments, words=words))
 
-        def counted() -> Iterator[np.ndarray]:
-            nonlocal samples
-            for block in blocks:
-                samples += len(block)
-                yield block
-
-        pieces = cut_at_pauses(counted(), self.features)
-        segments = [found for piece in pieces if (found := self._segment(piece, words)).text]
-        return Transcript(round(samples / SAMPLE_RATE, 3), segments)
+    def segments(self, pieces: Iterable[Piece], *, words: bool = True) -> Iterator[Segment]:
+        """One for each piece."""
+        return (self._segment(piece, words) for piece in pieces)
 
     def _segment(self, piece: Piece, with_words: bool) -> Segment:
-        (frames,) = self._encode([piece.features])
+        (frames,) = self._encode([compute_features(piece.samples, self.features)])
         search = self._search(frames)
         text, _, labels = self.results(search)[0]
-        start, end = (FRAME_SHIFT * (piece.start + at) for at in (0, len(piece.features)))
+        start = piece.seconds()
         words: list[Word] = []
         if with_words and self.options.graph:
             # The graph's labels are its entries, and the network knows phones.
@@ -156,7 +150,7 @@ class Recognizer:
             words = [
                 replace(word, text=own) for word, own in zip(words, text.split(), strict=False)
             ]
-        return Segment(text, round(start, 2), round(end, 2), words)
+        return Segment(text, start, piece.seconds(np.inf), words)
 
     def _spans(self, search: Search, frames: np.ndarray, labels: Labels) -> tuple[TokenSpan, ...]:
         if isinstance(search, TimedSearch):

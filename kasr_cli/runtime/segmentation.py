@@ -1,104 +1,105 @@
 """Segmenting a recording of any length at its pauses, in bounded memory."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from kasr_cli.audio.features import FRAME_SHIFT, HOP, SpectrumStream, compute_features, features_of
-from kasr_cli.audio.kinds import FeatureKind
-from kasr_cli.audio.silence import SilenceDetector
+from kasr_cli.audio.features import HOP
+from kasr_cli.audio.kinds import SAMPLE_RATE
+from kasr_cli.audio.levels import normalize_level, quietest_point
+from kasr_cli.audio.vad import VAD_HOP, Activity, SpeechDetector
+from kasr_cli.runtime.transcript import Segment, Transcript
 
-# All in frames. A silence of _PAUSE is left out, but for a margin at either end.
-_PAUSE, _MARGIN = round(1 / FRAME_SHIFT), round(0.3 / FRAME_SHIFT)
-# Without such a silence, the cut is made where a _DIP is quietest.
-_SHORTEST, _LONGEST, _DIP = (round(seconds / FRAME_SHIFT) for seconds in (5, 20, 0.24))
-_BLOCK = round(1 / FRAME_SHIFT)
+_MARGIN_SECONDS = 0.3
+_DIP = round(0.24 * SAMPLE_RATE)
+_BLOCK = 64 * VAD_HOP
+
+
+class Limits(NamedTuple):
+    """In seconds."""
+
+    pause: float
+    """A pause this long ends a piece, and is left out but for a margin at either end."""
+    longest: float
+    """Without such a pause, the cut is made where it is quietest, after a quarter of this."""
+
+
+PASSAGES, UTTERANCES = Limits(1, 20), Limits(0.5, 15)
 
 
 class Piece(NamedTuple):
-    start: int  # in frames
-    features: np.ndarray
+    start: int  # in samples
+    samples: np.ndarray
+    """At a usual level, as a manifest's utterances are."""
+
+    def seconds(self, offset: float = 0) -> float:
+        """The recording's time, for one within the piece or the nearest that is."""
+        within = min(max(0, offset), len(self.samples) / SAMPLE_RATE)
+        return round(float(self.start / SAMPLE_RATE + within), 2)
 
 
 class _Window:
-    """The frames that are not yet given out or dropped."""
+    """The audio that is not yet given out or dropped. Lengths are in the detector's frames."""
 
-    def __init__(self, kind: FeatureKind) -> None:
-        self._kind = kind
-        self._detector = SilenceDetector()
-        self._start = 0
-        self._features = np.zeros((0, kind.size), np.float32)
-        self._levels = np.zeros(0)
-        self._loud = np.zeros(0, bool)
+    def __init__(self, limits: Limits) -> None:
+        seconds = *limits, min(_MARGIN_SECONDS, limits.pause / 2)
+        self._pause, self._longest, self._margin = (
+            round(one * SAMPLE_RATE / VAD_HOP) for one in seconds
+        )
+        self._start, self._samples = 0, np.zeros(0, np.float32)
+        self._activity: list[Activity] = []
 
-    def __len__(self) -> int:
-        return len(self._loud)
+    def add(self, samples: np.ndarray, activity: list[Activity], *, last: bool) -> Iterator[Piece]:
+        self._samples = np.concatenate([self._samples, samples], dtype=np.float32)
+        self._activity += activity
+        while len(self._activity) > (0 if last else self._longest + self._pause):
+            frames = self._next_cut(self._activity[: self._longest + self._pause + 1])
+            taken, self._samples = np.split(self._samples, [frames * VAD_HOP])
+            if Activity.SURE in self._activity[:frames] and len(taken) >= HOP:
+                yield Piece(self._start, normalize_level(taken))
+            self._start += len(taken)
+            del self._activity[:frames]
 
-    def add(self, spectra: np.ndarray) -> None:
-        levels = np.log(self._detector.accept(spectra)).mean(axis=1)
-        self._features = np.concatenate([self._features, features_of(spectra, self._kind)])
-        self._levels = np.append(self._levels, levels)
-        self._loud = np.append(self._loud, np.zeros(len(spectra), bool))
-        self._loud[self._detector.sounds(since=self._start) - self._start] = True
-
-    def cut(self) -> Iterator[Piece]:
-        """Take off the silence at the start, or else an utterance."""
-        sounds = self._loud.nonzero()[0]
-        if not len(sounds):
-            self._take(len(self) - _MARGIN if len(self) > _LONGEST else len(self))
-        elif sounds[0] >= _PAUSE:
-            self._take(sounds[0] - _MARGIN)
-        else:
-            yield self._take(self._end(sounds))
-
-    def _end(self, sounds: np.ndarray) -> int:
-        before_pauses = sounds[np.diff(sounds, append=len(self)) >= _PAUSE]
-        if len(before_pauses) and before_pauses[0] + _MARGIN <= _LONGEST:
-            return int(before_pauses[0] + _MARGIN)
-        if len(self) <= _LONGEST:
-            return len(self)
+    def _next_cut(self, activity: list[Activity]) -> int:
+        """The end of the pause at the start, or else of an utterance."""
+        speech, length = np.flatnonzero(activity), len(activity)
+        if not len(speech):
+            return length - self._pause if length > self._longest else length
+        if speech[0] >= self._pause:
+            return int(speech[0]) - self._margin
+        before_pauses = speech[np.diff(speech, append=length) > self._pause]
+        if len(before_pauses) and (end := before_pauses[0] + 1 + self._margin) <= self._longest:
+            return int(end)
+        if length <= self._longest:
+            return length
         # What is left must not be too short either.
-        levels = self._levels[_SHORTEST : min(_LONGEST, len(self) - _PAUSE)]
-        return _SHORTEST + int(np.convolve(levels, np.ones(_DIP), "valid").argmin()) + _DIP // 2
-
-    def _take(self, frames: int) -> Piece:
-        piece = Piece(self._start, self._features[:frames])
-        self._start += int(frames)
-        self._features, self._levels = self._features[frames:], self._levels[frames:]
-        self._loud = self._loud[frames:]
-        return piece
+        first, last = self._longest // 4, min(self._longest, length - self._pause)
+        dip = quietest_point(self._samples[first * VAD_HOP : last * VAD_HOP], _DIP)
+        return first + round(dip / VAD_HOP)
 
 
-def cut_at_pauses(blocks: Iterable[np.ndarray], kind: FeatureKind) -> Iterator[Piece]:
-    """A short recording with no long silence stays whole, as it does in `decode`."""
-    return _cut_for_whisper(blocks) if kind is FeatureKind.WHISPER else _cut(blocks, kind)
+def cut_at_pauses(blocks: Iterable[np.ndarray], limits: Limits = PASSAGES) -> Iterator[Piece]:
+    """The stretches that have speech. A short recording with no long pause stays whole."""
+    detector, window = SpeechDetector(), _Window(limits)
+    for block in blocks:
+        for samples in np.split(block, range(_BLOCK, len(block), _BLOCK)):
+            yield from window.add(samples, detector.accept(samples), last=False)
+    yield from window.add(np.zeros(0, np.float32), detector.finish(), last=True)
 
 
-def _cut_for_whisper(blocks: Iterable[np.ndarray]) -> Iterator[Piece]:
-    """Its features are scaled by the utterance's peak, so they are made after the cut."""
-    recent, dropped = np.zeros(0, np.float32), 0
+def transcribe_in_pieces(
+    blocks: Iterable[np.ndarray],
+    limits: Limits,
+    recognize: Callable[[Iterable[Piece]], Iterable[Segment]],
+) -> Transcript:
+    samples = 0
 
-    def remembered() -> Iterator[np.ndarray]:
-        nonlocal recent, dropped
+    def counted() -> Iterator[np.ndarray]:
+        nonlocal samples
         for block in blocks:
-            excess = max(0, len(recent) - HOP * (_LONGEST + _PAUSE + 2 * _BLOCK))
-            recent, dropped = np.concatenate([recent[excess:], block]), dropped + excess
+            samples += len(block)
             yield block
 
-    for start, fbank in _cut(remembered(), FeatureKind.FBANK):
-        samples = recent[HOP * start - dropped :][: HOP * len(fbank) + HOP // 2 - 1]
-        yield Piece(start, compute_features(samples, FeatureKind.WHISPER))
-
-
-def _cut(blocks: Iterable[np.ndarray], kind: FeatureKind) -> Iterator[Piece]:
-    stream, window = SpectrumStream(_BLOCK), _Window(kind)
-    for samples in blocks:
-        for spectra in stream.accept(samples):
-            window.add(spectra)
-            while len(window) > _LONGEST + _PAUSE:
-                yield from window.cut()
-    for spectra in stream.finish():
-        window.add(spectra)
-    while len(window):
-        yield from window.cut()
+    segments = [one for one in recognize(cut_at_pauses(counted(), limits)) if one.text]
+    return Transcript(round(samples / SAMPLE_RATE, 3), segments)

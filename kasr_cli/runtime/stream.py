@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kasr_cli.audio.features import FRAME_SHIFT, SpectrumStream, features_of
+from kasr_cli.audio.features import FRAME_SHIFT, HOP, SpectrumStream, features_of
 from kasr_cli.audio.levels import as_samples
-from kasr_cli.audio.silence import SilenceDetector
+from kasr_cli.audio.vad import VAD_HOP, Activity, SpeechDetector
 from kasr_cli.runtime.recognizer import LAG_FRAMES, OnlineUtterance, Recognizer
 from kasr_cli.search.factory import is_incremental
 from kasr_cli.utils.errors import UserError
@@ -18,6 +18,8 @@ from kasr_cli.utils.errors import UserError
 SILENCE_SECONDS = 0.8
 # A search's work grows with its text, so this bounds it.
 _LONGEST_FRAMES = round(30 / FRAME_SHIFT)
+# How far back an utterance may begin once it is surely speech, and what it takes before that.
+_LEAD_FRAMES, _MARGIN_FRAMES = round(1.28 / FRAME_SHIFT), round(0.2 / FRAME_SHIFT)
 
 
 class Event(NamedTuple):
@@ -29,10 +31,17 @@ class Event(NamedTuple):
     end: float
 
 
+class _Chunk(NamedTuple):
+    """Frames count from the start of the stream."""
+
+    features: np.ndarray
+    end: int
+    speech_start: int | None
+    is_sure: bool
+
+
 @dataclass
 class _OpenUtterance:
-    """The utterance in hand. Frames count from the start of the stream."""
-
     utterance: OnlineUtterance
     start: int
     changed: int  # when its labels last changed
@@ -60,15 +69,17 @@ class Stream:
     def _reset(self) -> None:
         chunk_frames = self._recognizer.chunk_frames
         self._spectra = SpectrumStream(chunk_frames)
-        self._detector = SilenceDetector()
-        # The latest chunks that no text has come from: a word starts before it is loud.
-        self._lead: deque[np.ndarray] = deque(maxlen=1 + math.ceil(LAG_FRAMES / chunk_frames))
+        self._detector, self._samples = SpeechDetector(), np.zeros(0, np.float32)
+        self._now = self._speech_end = self._judged = 0
+        # The latest chunks that no text has come from.
+        self._lead: deque[_Chunk] = deque(maxlen=1 + math.ceil(_LEAD_FRAMES / chunk_frames))
         self._current: _OpenUtterance | None = None
 
     def accept(self, samples: np.ndarray) -> list[Event]:
         """Take any number of 16 kHz samples."""
         events: list[Event] = []
-        for spectra in self._spectra.accept(as_samples(samples)):
+        self._samples = np.concatenate([self._samples, samples := as_samples(samples)])
+        for spectra in self._spectra.accept(samples):
             self._accept_spectra(spectra)
             if self._current:
                 events += self._report(self._current)
@@ -84,24 +95,32 @@ class Stream:
         return events
 
     def _accept_spectra(self, spectra: np.ndarray) -> None:
-        self._detector.accept(spectra)
-        self._lead.append(features_of(spectra, self._recognizer.features))
+        size = len(spectra) * HOP
+        activity, self._samples = self._detector.accept(self._samples[:size]), self._samples[size:]
+        speech = [at for at, found in enumerate(activity, self._judged) if found]
+        self._now, self._judged = self._now + len(spectra), self._judged + len(activity)
+        if speech:
+            self._speech_end = (speech[-1] + 1) * VAD_HOP // HOP
+        features = features_of(spectra, self._recognizer.features)
+        start = speech[0] * VAD_HOP // HOP if speech else None
+        self._lead.append(_Chunk(features, self._now, start, Activity.SURE in activity))
         if self._current:
-            self._current.utterance.accept(self._lead[-1])
+            self._current.utterance.accept(features)
         else:
             self._current = self._begin()
 
     def _begin(self) -> _OpenUtterance | None:
-        now = self._detector.frames
-        start = self._detector.first_sound(now - sum(map(len, self._lead)))
-        if start is None:
+        if not any(chunk.is_sure for chunk in self._lead):
             return None
+        start = next(x.speech_start for x in self._lead if x.speech_start is not None)
         utterance = self._recognizer.start_utterance()
-        utterance.accept(np.concatenate(self._lead))
-        return _OpenUtterance(utterance, start, changed=now)
+        for chunk in self._lead:
+            if chunk.end > start - _MARGIN_FRAMES:
+                utterance.accept(chunk.features)
+        return _OpenUtterance(utterance, start, changed=self._now)
 
     def _report(self, current: _OpenUtterance) -> Iterator[Event]:
-        now, search = self._detector.frames, current.utterance.search
+        now, search = self._now, current.utterance.search
         if (labels := search.hypotheses()[0].labels) != current.labels:
             current.labels, current.changed = labels, now
             self._lead.clear()
@@ -110,10 +129,12 @@ class Stream:
                 yield self._event(current, text, final=False)
         # In its second half, an ever shorter pause ends a long utterance, so few words are cut.
         pause = self._pause * min(1, 2 * (1 - (now - current.start) / _LONGEST_FRAMES))
-        if now - self._detector.sound_end >= pause:
+        if now - self._speech_end >= pause:
             yield from self._end(current, flush=True)
         elif current.labels and now - current.changed >= self._pause + LAG_FRAMES:
-            # A noisy room is never silent. A word may be starting, which is left to the next one.
+            # Other voices never pause. A word may be starting, which is left to the next one.
+            while self._lead[0].end <= now - 2 * LAG_FRAMES:
+                self._lead.popleft()
             yield from self._end(current, flush=False)
 
     def _end(self, current: _OpenUtterance, *, flush: bool) -> Iterator[Event]:
@@ -128,7 +149,7 @@ class Stream:
     def _event(
         self, current: _OpenUtterance, text: str, *, final: bool, latest: int | None = None
     ) -> Event:
-        end = min(self._detector.sound_end, latest or self._detector.frames)
+        end = min(self._speech_end, latest or self._now)
         return Event(
             text, final, round(current.start * FRAME_SHIFT, 2), round(end * FRAME_SHIFT, 2)
         )

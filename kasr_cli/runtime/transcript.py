@@ -1,11 +1,14 @@
 """A recording's text, with its times in seconds."""
 
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from kasr_cli.lang.units import WORD_START, Units
 from kasr_cli.search.interface import Labels, TokenSpan
+
+_LOOP, _SHORTEST_LOOP = re.compile(r"(\D.{0,40}?)\1{3,}"), 12
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +38,11 @@ class Transcript:
     @property
     def text(self) -> str:
         return " ".join(segment.text for segment in self.segments)
+
+
+def has_loop(text: str) -> bool:
+    """네 네 네 네 is speech, and 100000 a number."""
+    return any(len(found[0]) >= _SHORTEST_LOOP for found in _LOOP.finditer(text.replace(" ", "")))
 
 
 def words_of(

@@ -1,113 +1,133 @@
 """Running Whisper in faster-whisper, without its loops and its text for silence."""
 
-import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any, NoReturn
 
+import ctranslate2
 import numpy as np
 from faster_whisper import WhisperModel
-from faster_whisper.vad import VadOptions, get_speech_timestamps
+from faster_whisper.tokenizer import Tokenizer
+from faster_whisper.transcribe import get_suppressed_tokens
 
+from kasr_cli.audio.features import HOP
 from kasr_cli.audio.kinds import SAMPLE_RATE
-from kasr_cli.runtime.transcript import Segment, Transcript, Word
-from kasr_cli.utils.errors import UserError
+from kasr_cli.runtime.packing import GAP, WINDOW, pack, unpack
+from kasr_cli.runtime.segmentation import UTTERANCES, Piece, transcribe_in_pieces
+from kasr_cli.runtime.transcript import Segment, Transcript, Word, has_loop
+from kasr_cli.utils.console import log
+from kasr_cli.utils.errors import UserError, first_line
 from kasr_cli.utils.parallel import usable_cores
 
-# In samples: what Whisper hears at a time, and what is kept around the speech in it.
-_WINDOW, _MARGIN = 30 * SAMPLE_RATE, SAMPLE_RATE
-_VAD = VadOptions(threshold=0.35, min_silence_duration_ms=100, speech_pad_ms=0)
 # Fast Korean takes about 10 tokens a second. A loop runs on to the limit.
 _TOKENS_A_SECOND, _SPARE_TOKENS, _MAX_TOKENS = 15, 16, 440
-_LOOP, _SHORTEST_LOOP = re.compile(r"(\D.{0,40}?)\1{3,}"), 12
+_TIMESTAMP_SECONDS = 0.02
+# In samples. So much speech without a word was passed over.
+_SKIPPED = 3 * SAMPLE_RATE
+# A word's start reaches back into the pause before it, and is limited to this for each character.
+_SECONDS_A_CHARACTER = 0.3
 
 
-def has_loop(text: str) -> bool:
-    """네 네 네 네 is speech, and 100000 a number."""
-    return any(len(found[0]) >= _SHORTEST_LOOP for found in _LOOP.finditer(text.replace(" ", "")))
+def _encode(model: WhisperModel, samples: np.ndarray) -> ctranslate2.StorageView:
+    padded = np.pad(samples, (0, WINDOW - len(samples)))
+    return model.encode(model.feature_extractor(padded)[:, : WINDOW // HOP])
 
 
-def _window_end(speech: list[tuple[int, int]]) -> int:
-    """The middle of the longest pause that reaches into the window's second half."""
-    edges = [(0, 0), *speech, (_WINDOW, _WINDOW)]
-    pauses = [(max(a, _WINDOW // 2), b) for (_, a), (b, _) in pairwise(edges) if b > _WINDOW // 2]
-    return sum(max(pauses, key=lambda pause: pause[1] - pause[0])) // 2
+def _open_on_gpu(folder: Path) -> WhisperModel | None:
+    if not ctranslate2.get_cuda_device_count():
+        return None
+    try:
+        model = WhisperModel(str(folder), "cuda", compute_type="auto")
+        # CUDA's libraries are loaded only now, and torch's may be of another version.
+        _encode(model, np.zeros(0, np.float32))
+    except RuntimeError as error:
+        log.warning("Whisper runs on the CPU, since it failed on the GPU: %s", first_line(error))
+        return None
+    return model
 
 
-def speech_windows(blocks: Iterable[np.ndarray]) -> Iterator[tuple[int, np.ndarray]]:
-    """The first sample's place and the samples, for each stretch of up to 30 s that has speech."""
-    start, waiting = 0, np.zeros(0, np.float32)
-    for block in chain(blocks, [None]):
-        if block is not None:
-            waiting = np.concatenate([waiting, block], dtype=np.float32)
-        while len(waiting) > (0 if block is None else _WINDOW):
-            found = get_speech_timestamps(waiting[:_WINDOW], _VAD)
-            speech = [(one["start"], one["end"]) for one in found]
-            end = _window_end(speech) if len(waiting) > _WINDOW else len(waiting)
-            if speech := [one for one in speech if one[0] < end]:
-                first = max(0, speech[0][0] - _MARGIN)
-                yield start + first, waiting[first : min(end, speech[-1][1] + _MARGIN)]
-            start, waiting = start + end, waiting[end:]
+def _segment_ends(tokens: list[int], tokenizer: Tokenizer) -> list[float]:
+    """For each token of text, the timestamp that follows it."""
+    ends, end = [], np.inf
+    for token in reversed(tokens):
+        if token >= tokenizer.timestamp_begin:
+            end = (token - tokenizer.timestamp_begin) * _TIMESTAMP_SECONDS
+        elif token < tokenizer.eot:
+            ends.append(end)
+    return ends[::-1]
+
+
+def _words_of(parts: Iterable[dict[str, Any]], latest: list[float]) -> Iterator[Word]:
+    """faster-whisper splits at marks too, as in 3.5, and a mark's time is that of a pause.
+
+    Without a mark, a word may reach over the pause. `latest` has each token's limit.
+    """
+    groups: list[list[dict[str, Any]]] = [[]]
+    tokens = 0
+    for part in parts:
+        if part["word"][:1].isspace():
+            groups.append([])
+        groups[-1].append(part | {"end": max(part["start"], min(part["end"], latest[tokens]))})
+        tokens += len(part["tokens"])
+    for group in groups:
+        if said := [part for part in group if any(map(str.isalnum, part["word"]))]:
+            text, end = "".join(part["word"] for part in group).strip(), float(said[-1]["end"])
+            start = max(float(said[0]["start"]), end - _SECONDS_A_CHARACTER * (len(text) + 1))
+            yield Word(text, start, end, round(float(min(x["probability"] for x in said)), 3))
 
 
 class WhisperRecognizer:
     def __init__(self, folder: Path, beam: int, threads: int | None) -> None:
+        """It takes a GPU if there is one, unless `threads` is given."""
         self._beam = beam
         try:
-            self._model = WhisperModel(
+            self._model = (None if threads else _open_on_gpu(folder)) or WhisperModel(
                 str(folder), "cpu", compute_type="int8", cpu_threads=threads or usable_cores()
             )
         except RuntimeError as error:
             raise UserError(f"{folder} is damaged. Remove or restore it. {error}") from None
         if not self._model.model.is_multilingual:
             raise UserError("This Whisper knows only English. Take one whose name lacks .en.")
+        self._tokenizer = Tokenizer(self._model.hf_tokenizer, True, "transcribe", "ko")
 
     def in_chunks(self, chunk_ms: int | None = None) -> NoReturn:
         raise UserError("Whisper cannot stream" + (". Drop --chunk-ms." if chunk_ms else "."))
 
     def transcribe(self, blocks: Iterable[np.ndarray], *, words: bool = True) -> Transcript:
-        """A recording of any length, from its 16 kHz samples."""
-        sizes: list[int] = []
+        """A recording of any length, from its 16 kHz samples. It always has the words."""
+        return transcribe_in_pieces(blocks, UTTERANCES, self.segments)
 
-        def counted() -> Iterator[np.ndarray]:
-            for block in blocks:
-                sizes.append(len(block))
-                yield block
+    def segments(self, pieces: Iterable[Piece]) -> Iterator[Segment]:
+        """One for each piece."""
+        for packed in pack(pieces):
+            samples = np.concatenate([np.pad(piece.samples, (0, GAP)) for piece in packed])
+            found = unpack(packed, self._words(samples[:-GAP]))
+            # Whisper sometimes passes over a sentence, and hears it when it is alone.
+            empty = [piece for piece, one in zip(packed, found, strict=True) if not one.words]
+            if len(empty) < len(packed) and sum(len(x.samples) for x in empty) >= _SKIPPED:
+                again = self.segments(empty)
+                found = [one if one.words else next(again) for one in found]
+            yield from found
 
-        found = (self._segment(*window, words) for window in speech_windows(counted()))
-        segments = [segment for segment in found if segment.text]
-        return Transcript(round(sum(sizes) / SAMPLE_RATE, 3), segments)
-
-    def _decode(self, samples: np.ndarray, words: bool) -> Any:
-        """faster-whisper's segment, or None. Its own remedy for a loop samples at random."""
+    def _words(self, samples: np.ndarray) -> list[Word]:
+        """faster-whisper's own remedy for a loop samples at random."""
+        model, tokenizer, encoded = self._model, self._tokenizer, _encode(self._model, samples)
         limit = min(_MAX_TOKENS, _SPARE_TOKENS + _TOKENS_A_SECOND * len(samples) // SAMPLE_RATE)
         for no_repeats in (0, 3):
-            segments, _ = self._model.transcribe(
-                samples,
-                language="ko",
+            # The prompt asks for timestamps. Without them, it may leave most of a window out.
+            (result,) = model.model.generate(
+                encoded,
+                [tokenizer.sot_sequence],
                 beam_size=self._beam,
-                temperature=0,
-                without_timestamps=True,
-                word_timestamps=words,
-                max_new_tokens=limit,
+                # CTranslate2 gives half of this to the text, and half to the prompt.
+                max_length=2 * limit,
                 no_repeat_ngram_size=no_repeats,
+                suppress_tokens=get_suppressed_tokens(tokenizer, [-1]),
             )
-            # A second segment would be of what follows the last word.
-            found = next(iter(segments), None)
-            if not found or not (has_loop(found.text) or len(found.tokens) >= limit - 1):
+            tokens = [token for token in result.sequences_ids[0] if token < tokenizer.eot]
+            if len(result.sequences_ids[0]) < limit - 1 and not has_loop(tokenizer.decode(tokens)):
                 break
-        return found
-
-    def _segment(self, first: int, samples: np.ndarray, with_words: bool) -> Segment:
-        def seconds(offset: float) -> float:
-            return round(float(first / SAMPLE_RATE + min(offset, len(samples) / SAMPLE_RATE)), 2)
-
-        found = self._decode(samples, with_words)
-        words = [
-            Word(text, seconds(word.start), seconds(word.end), round(float(word.probability), 3))
-            for word in (found and found.words) or ()
-            if (text := word.word.strip())
-        ]
-        text = " ".join(found.text.split()) if found else ""
-        return Segment(text, seconds(0), seconds(np.inf), words)
+        if not tokens:
+            return []
+        (parts,) = model.find_alignment(tokenizer, [tokens], encoded, len(samples) // HOP + 2)
+        return list(_words_of(parts, _segment_ends(result.sequences_ids[0], tokenizer)))

@@ -6,7 +6,6 @@ from kasr_cli.audio.features import SpectrumStream, compute_features, features_o
 from kasr_cli.audio.kinds import FeatureKind
 from kasr_cli.audio.loading import load_audio
 from kasr_cli.audio.recordings import read_recording
-from kasr_cli.audio.silence import SilenceDetector
 from tests.helpers import RATE, hiss, speech, write_audio
 
 
@@ -38,17 +37,3 @@ def test_a_files_blocks_are_its_samples(tmp_path, name, rate):
     np.testing.assert_allclose(
         np.concatenate(list(read_recording(path))), load_audio(path), atol=1e-4
     )
-
-
-@pytest.mark.parametrize("gain", [1, 0.01])
-@pytest.mark.parametrize("snr", [40, 10, 0])
-def test_speech_is_found_in_noise_at_any_gain(gain, snr):
-    said = speech()
-    said = said[slice(*np.flatnonzero(abs(said) > 0.01)[[0, -1]])]
-    noise = hiss(len(said) / RATE + 6) / 0.05 * said.std() * 10 ** (-snr / 20)
-    detector, start = SilenceDetector(), None
-    for chunk in spectra(gain * (np.pad(said, 3 * RATE) + noise), 32):
-        detector.accept(chunk)
-        start = start or detector.first_sound(0)
-    assert start == pytest.approx(300, abs=10)
-    assert detector.sound_end == pytest.approx(300 + len(said) / 160, abs=10)

@@ -2,15 +2,14 @@
 
 import json
 import re
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from kasr_cli.api import UserError, load
+from kasr_cli.runtime.transcript import has_loop
 from kasr_cli.runtime.whisper_folder import WhisperFolder, is_whisper
-from kasr_cli.runtime.whisper_recognizer import has_loop, speech_windows
 from kasr_cli.utils.tables import read_table
 from tests.helpers import RATE, hiss, speech, tone, write, write_audio
 
@@ -51,22 +50,6 @@ def test_a_mistyped_path_is_no_name_on_the_hub(tmp_path, monkeypatch):
     write(tmp_path / "exp/mine/export.yaml", "")
     for path in ("exp/mine", "exp/whisper", "work/exp/whisper", "whisper", "gone/model"):
         assert not is_whisper(Path(path))
-
-
-@pytest.mark.parametrize("size", [4000, 10**7])
-def test_windows_hold_every_utterance_whole_and_no_long_silence(size):
-    parts = [x for n in range(24) for x in (speech(n), np.zeros(RATE * (70 if n == 9 else 1), "f"))]
-    samples, edges = np.concatenate(parts), np.cumsum([0, *map(len, parts)])
-    windows = list(speech_windows(samples[at : at + size] for at in range(0, len(samples), size)))
-    spans = [(start, start + len(window)) for start, window in windows]
-    assert all(
-        np.array_equal(x, samples[a:b]) for (a, b), (_, x) in zip(spans, windows, strict=True)
-    )
-    assert all(b - a <= 30 * RATE for a, b in spans)
-    assert all(one[1] <= later[0] for one, later in pairwise(spans))
-    assert sum(b - a for a, b in spans) < len(samples) - 60 * RATE
-    for start, end in zip(edges[:-1:2], edges[1::2], strict=True):
-        assert any(a <= start + 3200 and end - 3200 <= b for a, b in spans)
 
 
 @pytest.mark.slow

@@ -1,4 +1,4 @@
-"""A network whose output is known: it writes 가 where a tone starts, a fixed time late."""
+"""A network whose output is known: it writes 가 where a loud word starts, a fixed time late."""
 
 import numpy as np
 
@@ -7,9 +7,9 @@ from kasr_cli.lang.kinds import UnitKind
 from kasr_cli.lang.units import Units
 from kasr_cli.runtime.recognizer import Recognizer
 from kasr_cli.search.interface import Heads
-from tests.helpers import RATE, tone
+from tests.helpers import RATE, trimmed_speech
 
-_TONE_BIN, _LAG = 27, 7  # 1 kHz, and 280 ms
+WORD_SECONDS, _LAG = 0.24, 7  # 280 ms
 
 
 class Echo:
@@ -17,7 +17,7 @@ class Echo:
         self.waiting = np.zeros(_LAG, bool)
 
     def encode(self, chunk):
-        sounding = chunk[3::4, _TONE_BIN] > 3
+        sounding = chunk[3::4, 5:40].max(axis=1) > -3.5
         late, self.waiting = np.split(np.append(self.waiting, sounding), [len(sounding)])
         return np.where(late[:, None], [-9, -9, -9, 0.0], [0.0, -9, -9, -9])
 
@@ -35,10 +35,11 @@ def toy_recognizer():
     return Recognizer(Toy(), Units(UnitKind.SYLLABLE, ["<blk>", "<unk>", "▁", "가"]))
 
 
-def beeps(*starts, seconds):
-    """Silence, with a tone of 0.12 s at each start."""
+def words(*starts, seconds):
+    """Silence, with a short word at each start."""
     samples = np.zeros(round(seconds * RATE), np.float32)
+    word = trimmed_speech(3)[: round(WORD_SECONDS * RATE)]
     for start in starts:
-        place = samples[round(start * RATE) :][: round(0.12 * RATE)]
-        place += tone(1000)[: len(place)]
+        place = samples[round(start * RATE) :][: len(word)]
+        place += word[: len(place)]
     return samples

@@ -13,7 +13,6 @@ from kasr_cli.audio.kinds import FeatureKind
 from kasr_cli.models.config import PretrainedConfig
 from kasr_cli.models.folder import load_model
 from kasr_cli.models.whisper import WhisperEncoder
-from kasr_cli.runtime.segmentation import cut_at_pauses
 from kasr_cli.runtime.torch_network import TorchNetwork
 from kasr_cli.training.pretrained import load_whisper
 from kasr_cli.utils.tables import read_table
@@ -59,17 +58,6 @@ def test_the_features_and_the_encoder_are_whispers(whisper):
     found = encoder.layer_norm(encoder(frozen, lengths, state, layers=slice(1, None))[0])
     expected = whisper[0].model.encoder(x.transpose(1, 2)).last_hidden_state
     torch.testing.assert_close(found, expected, atol=1e-3, rtol=0)
-
-
-def test_a_long_recordings_pieces_have_the_features_of_their_own_samples():
-    samples = np.concatenate([x for n in range(20) for x in (speech(n), np.zeros(n * 2000, "f"))])
-    for size in (1000, 65_536, len(samples)):
-        blocks = (samples[at : at + size] for at in range(0, len(samples), size))
-        pieces = list(cut_at_pauses(blocks, FeatureKind.WHISPER))
-        assert len(pieces) > 5
-        for start, features in pieces:
-            own = samples[start * 160 :][: len(features) * 160 + 79]
-            np.testing.assert_array_equal(features, compute_features(own, FeatureKind.WHISPER))
 
 
 def test_only_the_top_learns_and_the_cache_changes_nothing(kasr, command, whisper, tmp_path):
