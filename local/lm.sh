@@ -17,10 +17,13 @@ choose_lm() {
 # Stops now at what would otherwise stop stage 6, after the training.
 check_search() {
   local file
-  for file in "${text:-}" "${hotwords:-}" "${lexicon:-}" "${init:-}" "$aligner" "${lm:+$lm_file}"; do
+  for file in "${text:-}" "${hotwords:-}" "${lexicon:-}" "${init:-}" "$aligner" "${lm:+$lm_file}" \
+    "$untranscribed"; do
     [[ -z $file || -e $file ]] || die "$file is missing."
   done
   [[ -z ${baseline:-} || -e $baseline || $baseline == */*[Ww]hisper* ]] || die "$baseline is missing."
+  [[ -z $untranscribed ]] || ((stage <= 1)) || [[ -d $work/labelled ]] ||
+    die "stage 1 labels --untranscribed. Run again with --stage 1."
   [[ $units != phone || -z ${hotwords:-} ]] || die "a model of phones takes no --hotwords."
   [[ $lm_option != --graph=* || -z ${method:-} ]] || die "a graph has its own search. Drop --method."
   [[ ${method:-} != *greedy || -z $lm_option${hotwords:-} ]] ||
@@ -38,7 +41,8 @@ make_lm_and_graph() {
 make_lm() {
   local cuts options=()
   for cuts in "$data"/cuts_*.jsonl.gz; do
-    [[ $cuts == */cuts_train.jsonl.gz ]] || options+=(--exclude "$cuts")
+    [[ $cuts == */cuts_train.jsonl.gz || $cuts == */cuts_untranscribed.jsonl.gz ]] ||
+      options+=(--exclude "$cuts")
   done
   if [[ -d ${text:-} ]]; then
     options+=("$text"/*)

@@ -4,7 +4,7 @@
 
 # The arguments are the splits.
 print_results() {
-  local name chunk facts table splits=("$@")
+  local name chunk facts table note="" splits=("$@")
   local biased=(${hotwords:+--hotwords "$hotwords"}) model="Model${method:+, $method}"
   local own=(${method:+--method "$method"} ${biased[@]+"${biased[@]}"})
   local exported=_export${hotwords:+_hotwords}
@@ -36,6 +36,7 @@ print_results() {
     add_row "$baseline" "$baseline" _baseline "$(fact size_mb)" "$(fact rtf)"
   fi
   printf '\n%s' "$table"
+  [[ -z $note ]] || echo "$note"
 }
 
 fact() {
@@ -55,6 +56,7 @@ add_row() {
     hypotheses=$exp/decode/$split$3.txt
     kasr decode "$2" "$features/cuts_$split.jsonl.gz" "$hypotheses" "${@:6}"
     rates=$(score_file "$split" "$3")
+    [[ $rates != *$'\nNote: '* ]] || note="Note: in $split, ${rates#*$'\nNote: '}"
     cells+=("$(awk '$1 == "CER" { print substr($2, 1, length($2) - 1); exit }' <<<"$rates")")
   done
   table+=$(table_line "$1" "${cells[@]}" ${4:+"$4"} ${5:+"$5"})$'\n'

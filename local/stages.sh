@@ -17,6 +17,8 @@ stop_stage=8              # the last stage to run
 work=$here/work           # the folder for all that the stages write
 config=conf/default.yaml  # the training config
 exp=                      # the experiment's folder; exp/<config> under --work by default
+untranscribed=            # a folder of recordings to train on too, with or without transcripts
+teacher=openai/whisper-large-v3-turbo  # the model that labels those
 jobs=                     # processes for stages 1 to 3; one a core by default
 max_skipped=              # the percentage of unusable utterances that fails a stage; 10 by default
 noise=                    # a folder of noises for stage 3, or "musan" to download those
@@ -62,8 +64,10 @@ start_recipe() {
   # Asked for first, so that a mistyped key stops the run before the long stages.
   settings=$(kasr info "$config" ${overrides[@]+"${overrides[@]}"} --work "$work" \
     --get features --get recipe.units --get recipe.vocab_size --get recipe.copies \
-    --get recipe.lm --get recipe.beam --get model.head.type "${folders[@]/#/--get=work.}")
-  read -r feature_type units vocab_size copies wants_lm beam head paths <<<"${settings//$'\n'/ }"
+    --get recipe.lm --get recipe.beam --get model.head.type --get distillation.weight \
+    "${folders[@]/#/--get=work.}")
+  read -r feature_type units vocab_size copies wants_lm beam head distillation paths \
+    <<<"${settings//$'\n'/ }"
   read -r data features augmented training aligned own_aligner lang own_lm graph <<<"$paths"
   for name in data features augmented training aligned own_aligner lang own_lm graph; do
     printf -v "$name" %s "$work/${!name}"
@@ -103,8 +107,18 @@ download_corpus() {
   fi
 }
 
+# The arguments are kasr prepare's.
 prepare_corpus() {
+  if [[ -n $untranscribed ]]; then
+    label_recordings
+    set -- "$@" --labelled "$labelled"
+  fi
   kasr prepare "$@" "$data" ${sharing[@]+"${sharing[@]}"}
+}
+
+label_recordings() {
+  labelled=$work/labelled/cuts.jsonl.gz
+  kasr label "$teacher" "$untranscribed" "$labelled" ${jobs:+--threads "$jobs"}
 }
 
 extract_features() {
@@ -146,13 +160,15 @@ make_units() {
 
 train_model() {
   local cuts=$training/cuts_train.jsonl.gz dev=$features/cuts_dev.jsonl.gz
+  local bare=$data/cuts_untranscribed.jsonl.gz
+  [[ -f $bare && ! $distillation =~ ^0(\.0)?$ ]] || bare=
   needs_features train
   needs_features dev
   needs "$cuts" 3
   needs "$lang/tokens.txt" 4
   [[ $topology == ctc ]] || align_training_set
   kasr train "$config" "$exp" --train "$cuts" --dev "$dev" --lang "$lang" ${gpus:+--gpus "$gpus"} \
-    ${init:+--init "$init"} ${overrides[@]+"${overrides[@]}"}
+    ${init:+--init "$init"} ${bare:+--untranscribed "$bare"} ${overrides[@]+"${overrides[@]}"}
 }
 
 train_aligner() {

@@ -14,6 +14,7 @@ from kasr_cli.utils.errors import UserError, require_full_install
 # Each is the function or group of that name, in the module of that name.
 _COMMANDS = (
     "download",
+    "label",
     "prepare",
     "features",
     "augment",

@@ -18,7 +18,8 @@ def _column(role: str) -> Any:
 def prepare(
     corpus: Annotated[Corpus, Argument(metavar="CORPUS", help=f"{', '.join(Corpus)}.")],
     source: Annotated[
-        Path, Argument(metavar="SOURCE", help="The corpus's folder, or for custom its list.")
+        Path,
+        Argument(metavar="SOURCE", help="The corpus's folder, or for custom its list or cuts."),
     ],
     out: Annotated[Path, Argument(metavar="OUT", help="The folder for cuts_<split>.jsonl.gz.")],
     side: Annotated[
@@ -34,12 +35,17 @@ def prepare(
     audio_column: Annotated[str | None, _column("audio")] = None,
     text_column: Annotated[str | None, _column("text")] = None,
     speaker_column: Annotated[str | None, _column("speaker")] = None,
+    labelled: Annotated[
+        Path | None, Option(metavar="CUTS", help="Add the cuts from kasr label to train.")
+    ] = None,
     max_skipped: MaxSkipped = DEFAULT_MAX_SKIPPED,
     jobs: Jobs = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Stage 1: turn a corpus into lhotse manifests, and list what was skipped."""
+    from kasr_cli.manifests.manifest import is_json_list, is_manifest
     from kasr_cli.stages.prepare import prepare_splits
+    from kasr_cli.stages.prepare_labelled import with_labelled
 
     named = {"audio": audio_column, "text": text_column, "speaker": speaker_column}
     columns = {role: name for role, name in named.items() if name}
@@ -52,13 +58,20 @@ def prepare(
     if split and not re.fullmatch(r"[\w.-]+", split):
         raise UserError(f"--split {split}: use letters, digits, '_', '-' and '.' only.")
     side = side or Side.SPELLING
-    splits = read_corpus(
-        corpus,
-        source,
-        side=side,
-        split=split,
-        run_commands=run_commands,
-        columns=columns,
-        jobs=jobs,
+    if corpus is Corpus.CUSTOM and is_manifest(source) and not is_json_list(source):
+        splits = with_labelled({}, source, side)
+    else:
+        splits = read_corpus(
+            corpus,
+            source,
+            side=side,
+            split=split,
+            run_commands=run_commands,
+            columns=columns,
+            jobs=jobs,
+        )
+    if labelled:
+        splits = with_labelled(splits, labelled, side)
+    prepare_splits(
+        splits, out, jobs, max_skipped, sources=[source, labelled], side=side, overwrite=overwrite
     )
-    prepare_splits(splits, out, jobs, max_skipped, source=source, side=side, overwrite=overwrite)

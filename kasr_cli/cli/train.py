@@ -19,6 +19,9 @@ def train(
     init: Annotated[
         Path | None, Option(metavar="MODEL", help="Start from this model's weights.")
     ] = None,
+    untranscribed: Annotated[
+        Path | None, Option(metavar="CUTS", help="More speech for distillation, without text.")
+    ] = None,
     overrides: Overrides = None,
     gpus: Annotated[
         int, Option(min=1, metavar="N", help="Data-parallel training on N GPUs of this machine.")
@@ -36,10 +39,11 @@ def train(
         options = [*(f"--train={cuts}" for cuts in train_cuts), f"--dev={dev}", f"--lang={lang}"]
         options += [f"--set={override}" for override in overrides or ()]
         options += [f"--init={init}"] if init else []
+        options += [f"--untranscribed={untranscribed}"] if untranscribed else []
         places = [str(path.absolute()) for path in (config, experiment)]
         launch(gpus, settings.training.device, ["train", *places, *options])
         return
 
     from kasr_cli.stages.train import train
 
-    train(settings, experiment, train_cuts, dev, lang, init)
+    train(settings, experiment, train_cuts, dev, lang, init, untranscribed)

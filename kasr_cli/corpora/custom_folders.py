@@ -47,7 +47,7 @@ def _sibling_key(path: Path, root: Path) -> tuple[_Key, str]:
     return tuple(x for words in parts for x in words if not _KIND.fullmatch(x)), _stem(path)
 
 
-def _pair(audio: Sequence[Path], texts: Sequence[Path], root: Path) -> dict[Path, Path]:
+def pair_texts(audio: Sequence[Path], texts: Sequence[Path], root: Path) -> dict[Path, Path]:
     """Beside the audio; else in a sibling folder; else anywhere, if the name is the only one."""
     pairs: dict[Path, Path] = {}
     # A folder that has both kinds of file has its own pairs, so nothing from afar may join it.
@@ -88,7 +88,7 @@ def read_folder(root: Path, files: Sequence[Path]) -> Iterator[Placed]:
         if (ending := path.suffix.lower()) in AUDIO_ENDINGS
         or (ending not in (".txt", *_DOCUMENTS) and (_folders(path, root), _stem(path)) in named)
     )
-    pairs = _pair(audio, texts, root)
+    pairs = pair_texts(audio, texts, root)
     # Among transcripts or audio, a text without any has lost it. Elsewhere it is a note.
     paired, folders = set(pairs.values()), {path.parent for path in (*audio, *pairs.values())}
     lost = [path for path in texts if path not in paired and path.parent in folders]

@@ -106,7 +106,8 @@ def _without_overlaps(segments: list[_Segment]) -> list[_Segment]:
     return kept
 
 
-def _said(lines: Sequence[str]) -> str:
+def said_in(lines: Sequence[str]) -> str:
+    """Without the names of speakers and sounds."""
     text = _UNSAID.sub(lambda found: found[1] or "", plain_forms("\n".join(lines)))
     return " ".join(" ".join(_SPEAKER.sub(" ", x.strip()) for x in text.split("\n")).split())
 
@@ -118,8 +119,8 @@ def cue_utterances(
     segments = []
     for number, (start, end, lines, _) in enumerate(cues, start=1):
         if start is not None and end is not None and start < end:
-            segments += [_Segment(start, end, lines)] * any(map(str.isalnum, _said(lines)))
-        elif text := _said(lines):
+            segments += [_Segment(start, end, lines)] * any(map(str.isalnum, said_in(lines)))
+        elif text := said_in(lines):
             why = "the cue has no end, or its times cannot be read or run backwards"
             yield Skipped(f"{name}-cue{number}", f"{audio}, at {text[:20]}", why)
     segments.sort(key=lambda segment: segment.start)
@@ -127,5 +128,5 @@ def cue_utterances(
         own = f"{name}-{round(1000 * start):08}"
         if _SUNG.search("".join(lines)):
             yield Skipped(own, str(audio), "the cue is sung", expected=True)
-        elif text := _said(lines):
+        elif text := said_in(lines):
             yield Utterance(own, audio, text, speaker, name, start, end)

@@ -29,6 +29,8 @@ class Utterance:
     end: float | None = None
     # Stamps hash the repr, so a new field in it would redo every corpus.
     channel: int | None = field(default=None, repr=False)
+    labelled_by: str | None = field(default=None, repr=False)
+    """The model that wrote its text."""
 
     @property
     def source(self) -> Source:

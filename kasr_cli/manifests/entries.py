@@ -6,7 +6,7 @@ import numpy as np
 
 from kasr_cli.audio.features import HOP
 from kasr_cli.audio.loading import SAMPLE_RATE, is_headerless, write_flac
-from kasr_cli.manifests.manifest import UNREADABLE, Fields
+from kasr_cli.manifests.manifest import LABELLED_BY, UNREADABLE, Fields
 from kasr_cli.manifests.storage import pcm_command
 
 
@@ -52,6 +52,11 @@ def mono_cut(
         "recording": recording,
         "type": "MonoCut",
     }
+
+
+def labelled_by(model: str | None) -> Fields:
+    """The part of a cut's `custom` that marks it as model-labelled."""
+    return {LABELLED_BY: model} if model else {}
 
 
 def placeholder_cut(

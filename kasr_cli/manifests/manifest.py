@@ -5,8 +5,8 @@ import json
 import struct
 import unicodedata
 import zlib
-from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext, suppress
 from functools import partial
 from operator import itemgetter
 from pathlib import Path
@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 from kasr_cli.audio.kinds import FeatureKind
 from kasr_cli.manifests.storage import NotPlainFile, files_in
 from kasr_cli.text.normalize import normalize
+from kasr_cli.utils.console import log
 from kasr_cli.utils.errors import UserError
 from kasr_cli.utils.files import atomic_file
 
@@ -24,7 +25,7 @@ Fields = dict[str, Any]
 MANIFEST_ENDINGS = (".jsonl.gz", ".jsonl")
 MADE_BY_PREPARE = "Stage 1 makes it: kasr prepare CORPUS SOURCE OUT"
 MADE_BY_FEATURES = "Stage 2 makes it: kasr features CUTS OUT_CUTS"
-UNREADABLE = "unreadable"  # a key of a cut's `custom`
+UNREADABLE, LABELLED_BY = "unreadable", "labelled_by"  # keys of a cut's `custom`
 GZIP_HEADER = b"\x1f\x8b\x08" + bytes(6) + b"\xff"  # as `write_lines` has it
 _MAX_LINE_BYTES = 16 << 20
 
@@ -43,6 +44,8 @@ class CutRecord(NamedTuple):
     storage_key: str | None
     unreadable: str | None
     """Why a moment of silence stands in for its audio."""
+    labelled_by: str | None
+    """The model that wrote its text."""
     line: bytes
 
     def fields(self) -> dict[str, Any]:
@@ -51,6 +54,14 @@ class CutRecord(NamedTuple):
 
 def is_manifest(path: Path) -> bool:
     return path.name.endswith(MANIFEST_ENDINGS)
+
+
+def is_json_list(path: Path) -> bool:
+    """As NeMo's, whose name ends as a cut manifest's does."""
+    with suppress(OSError, ValueError, UserError):
+        first = json.loads(next(_lines(path), b""))
+        return isinstance(first, dict) and "type" not in first
+    return False
 
 
 def check_manifest_name(path: Path) -> None:
@@ -84,6 +95,7 @@ def _parse(line: bytes, place: str, text_only: bool) -> CutRecord:
             features=_feature_kind(cut.get("features")),
             storage_key=(cut.get("features") or {}).get("storage_key"),
             unreadable=(cut.get("custom") or {}).get(UNREADABLE),
+            labelled_by=(cut.get("custom") or {}).get(LABELLED_BY),
             line=line,
         )
     except NotPlainFile as found:
@@ -143,11 +155,23 @@ def transcripts(rows: Iterable[CutRecord], origin: Path) -> dict[str, str]:
     return texts
 
 
-def references(rows: Iterable[CutRecord], origin: Path) -> list[str]:
+def agreement_note(rows: Sequence[CutRecord]) -> str:
+    """What must go with a score on these cuts, if a model wrote any of their texts."""
+    teachers = [str(row.labelled_by) for row in rows if row.labelled_by]
+    names = " and ".join(sorted(set(teachers)))
+    return (
+        f"{len(teachers):,} of the {len(rows):,} references are model-labelled. On those, the "
+        f"error rates measure agreement with {names}, and not accuracy."
+    ) * bool(teachers)
+
+
+def references(rows: Sequence[CutRecord], origin: Path) -> list[str]:
     """The transcripts to compute a CER against."""
     texts = list(transcripts(rows, origin).values())
     if not any(map(normalize, texts)):
         raise UserError(f"{origin} has only empty transcripts, so it gives no CER.")
+    if note := agreement_note(rows):
+        log.warning("%s: %s", origin, note)
     return texts
 
 

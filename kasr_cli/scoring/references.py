@@ -64,6 +64,8 @@ class References:
     by_line: bool = False
     """The files have no ids, and lines are paired by their order."""
     may_lack_ids: bool = False
+    note: str = ""
+    """What every report must say of them."""
 
     @classmethod
     def of(

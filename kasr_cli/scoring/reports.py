@@ -33,6 +33,8 @@ def table_lines(score: Score, details: bool) -> Iterator[str]:
     for name, count in score.counts.items():
         span = "{:.2f} to {:.2f}".format(*score.intervals[name])
         yield f"{MEASURES[name]:16}{count.rate:8.2f}%{count.errors:11,}{count.total:11,}{span:>20}"
+    if score.references.note:
+        yield f"Note: {score.references.note}"
     if score.comparisons:
         yield f"\nAgainst {score.against}. Below 0, {score.path} is better."
         yield f"{'':16}{'its rate':>9}{'difference':>11}{'p':>11}{'95% interval':>20}"

@@ -58,6 +58,8 @@ class Score:
             report[name]["interval"] = self.intervals[name]
             if self.comparisons:
                 report[name]["against"] = self.comparisons[name]._asdict()
+        if self.references.note:
+            report["note"] = self.references.note
         if details:
             report |= {name: [x._asdict() for x in rows] for name, rows in self.groups.items()}
             for name, confusions in self.confusions.items():

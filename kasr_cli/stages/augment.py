@@ -13,7 +13,7 @@ from kasr_cli.audio.config import AugmentConfig
 from kasr_cli.audio.loading import AudioError, write_flac
 from kasr_cli.corpora.utterance import DEFAULT_MAX_SKIPPED, Skipped
 from kasr_cli.manifests.cuts import audio_sources, load_samples
-from kasr_cli.manifests.entries import mono_recording
+from kasr_cli.manifests.entries import labelled_by, mono_recording
 from kasr_cli.manifests.manifest import MADE_BY_FEATURES, CutRecord, Fields
 from kasr_cli.stages.features import open_archive, with_features
 from kasr_cli.stages.shards import make_in_shards, manifest_outputs, read_cuts_for
@@ -46,7 +46,7 @@ def _describe_copy(clean: CutRecord, name: str, path: Path, samples: int, drawn:
         "channel": 0,
         "supervisions": supervisions,
         "recording": recording,
-        "custom": {"augmentation": {"of": clean.id, **drawn}},
+        "custom": {"augmentation": {"of": clean.id, **drawn}, **labelled_by(clean.labelled_by)},
         "type": "MonoCut",
     }
 

@@ -9,6 +9,9 @@ from kasr_cli.lang.kinds import Topology, UnitKind
 if TYPE_CHECKING:
     from kasr_cli.training.config import Config
 
+UNTRANSCRIBED = "untranscribed"
+"""The split of speech without text, which only distillation learns from."""
+
 
 @dataclass(frozen=True)
 class WorkFolder:
@@ -80,3 +83,8 @@ class WorkFolder:
 
 def manifest_in(folder: Path, split: str) -> Path:
     return folder / f"cuts_{split}.jsonl.gz"
+
+
+def dropped_beside(labelled: Path) -> Path:
+    """The speech that `kasr label` kept no text for."""
+    return labelled.with_name(f"{labelled.name}.dropped.jsonl.gz")

@@ -21,9 +21,9 @@ from kasr_cli.corpora.utterance import (
     listing,
     summary,
 )
-from kasr_cli.manifests.entries import mono_cut, mono_recording, placeholder_cut
-from kasr_cli.manifests.manifest import GZIP_HEADER, Fields, write_manifest
-from kasr_cli.stages.layout import manifest_in
+from kasr_cli.manifests.entries import labelled_by, mono_cut, mono_recording, placeholder_cut
+from kasr_cli.manifests.manifest import GZIP_HEADER, Fields, read_manifest, write_manifest
+from kasr_cli.stages.layout import UNTRANSCRIBED, manifest_in
 from kasr_cli.stages.prepare_audio import Audio, ingest_audio, keep_unchanged
 from kasr_cli.stages.prepare_leakage import (
     check_no_audio_is_shared,
@@ -64,7 +64,7 @@ def prepare_splits(
     jobs: int | None,
     max_skipped: float,
     *,
-    source: Path,
+    sources: Sequence[Path | None],
     side: Side = Side.SPELLING,
     overwrite: bool | None = None,
 ) -> None:
@@ -74,7 +74,8 @@ def prepare_splits(
     check_no_audio_is_shared(splits)
     splits = without_copies(splits)
     stamps = {
-        split: _stamp(out, split, items, source, side, overwrite) for split, items in splits.items()
+        split: _stamp(out, split, items, sources, side, overwrite)
+        for split, items in splits.items()
     }
     with ExitStack() as stack:
         for split in sorted(stamps):
@@ -103,8 +104,17 @@ def prepare_splits(
         for draft in drafts:
             _move_in(draft, splits[draft.split])
     note_shared_speakers_and_sentences(splits)
+    if UNTRANSCRIBED not in splits:
+        _remove_untranscribed(manifest_in(out, UNTRANSCRIBED))
     if others := [path for path in out.glob("cuts_*.jsonl.gz") if _split_of(path) not in splits]:
         log.info("From an earlier run, and left as it is: %s", ", ".join(map(str, sorted(others))))
+
+
+def _remove_untranscribed(manifest: Path) -> None:
+    """A recipe would go on training with one that is left from other recordings."""
+    is_own = (record := read_record(manifest)) and record.vouches_for(manifest)
+    if is_own and all(row.text is None for row in read_manifest(manifest)):
+        manifest.unlink()
 
 
 def _split_of(manifest: Path) -> str:
@@ -119,7 +129,7 @@ def _stamp(
     out: Path,
     split: str,
     items: Sequence[Utterance | Skipped],
-    source: Path,
+    sources: Sequence[Path | None],
     side: Side,
     overwrite: bool | None,
 ) -> Stamp:
@@ -129,6 +139,8 @@ def _stamp(
             yield from map(file_version, _audio_files([item]))
             if isinstance(item, Utterance) and item.channel is not None:
                 yield item.channel
+            if isinstance(item, Utterance) and item.labelled_by:
+                yield item.labelled_by
         if side is not Side.SPELLING and any("(" in (item.text or "") for item in items):
             yield side.value
 
@@ -136,7 +148,7 @@ def _stamp(
         return all(path.is_file() for path in files) and begins_with(files[0], GZIP_HEADER)
 
     files = [manifest_in(out, split), out / f"skipped_{split}.txt"]
-    read = chain([source], _audio_files(items))
+    read = chain(sources, _audio_files(items))
     return Stamp(Outputs("prepare", files, read, overwrite, is_ours=is_stage_1s), inputs())
 
 
@@ -146,7 +158,7 @@ def _validate(
     sources = list(dict.fromkeys(item.source for item in items if isinstance(item, Utterance)))
     audio = ingest_audio(sources, store, jobs, f"Reading {split}")
     # An evaluation set keeps its empty references: words recognised there are insertions.
-    keep_empty = is_held_out(split)
+    keep_empty = is_held_out(split) or split == UNTRANSCRIBED
     outcomes = [
         _cleaned(item, side)
         if isinstance(item, Skipped)
@@ -196,7 +208,7 @@ def _check(
     return _Usable(utterance, text, audio, first, samples)
 
 
-def _cuts(outcomes: Sequence[_Usable | Skipped], held_out: bool, store: Path) -> Iterator[Fields]:
+def _cuts(outcomes: Sequence[_Usable | Skipped], split: str, store: Path) -> Iterator[Fields]:
     for one in outcomes:
         if isinstance(one, _Usable):
             utterance, audio = one.utterance, one.audio
@@ -205,15 +217,17 @@ def _cuts(outcomes: Sequence[_Usable | Skipped], held_out: bool, store: Path) ->
             )
             recording = mono_recording(name, audio.path, audio.samples)
             times = one.first / SAMPLE_RATE, one.samples / SAMPLE_RATE
-            yield mono_cut(utterance.id, recording, *times, one.text, utterance.speaker)
-        elif held_out and one.text is not None:
+            text = None if split == UNTRANSCRIBED and not one.text else one.text
+            cut = mono_cut(utterance.id, recording, *times, text, utterance.speaker)
+            yield cut | {"custom": mark} if (mark := labelled_by(utterance.labelled_by)) else cut
+        elif is_held_out(split) and one.text is not None:
             yield placeholder_cut(one.id, one.text, one.speaker, one.reason, store)
 
 
 def _write(draft: _Draft) -> None:
     manifest, report = (draft.folder / path.name for path in draft.stamp.outputs.paths)
     write_text(report, listing([one for one in draft.outcomes if isinstance(one, Skipped)]))
-    write_manifest(manifest, _cuts(draft.outcomes, is_held_out(draft.split), draft.stamp.store))
+    write_manifest(manifest, _cuts(draft.outcomes, draft.split, draft.stamp.store))
 
 
 def _is_as_before(draft: _Draft) -> bool:

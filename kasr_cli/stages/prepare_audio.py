@@ -12,14 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kasr_cli.audio.levels import amplify
-from kasr_cli.audio.loading import (
-    MAX_RECORDING_HOURS,
-    SAMPLE_RATE,
-    AudioError,
-    load_audio,
-    probe,
-    write_flac,
-)
+from kasr_cli.audio.loading import SAMPLE_RATE, AudioError, load_audio, probe, write_flac_blocks
 from kasr_cli.audio.recordings import Recording
 from kasr_cli.corpora.utterance import Source
 from kasr_cli.utils.files import files_under, readable_name
@@ -62,7 +55,7 @@ def _from_file(path: Path, channel: int | None, stored: Path) -> Audio:
     recording = Recording(path, channel)
     info, gain = recording.info, recording.gain(_VERY_QUIET)
     if not info or (info.rate, info.channels, gain) != (SAMPLE_RATE, 1, 1) or channel:
-        return _convert(recording, gain, path, stored)
+        return _convert(recording, gain, stored)
     probe(path)
     if readable_name(str(path)) != str(path):  # lhotse opens only a name in UTF-8.
         stored.parent.mkdir(parents=True, exist_ok=True)
@@ -71,19 +64,13 @@ def _from_file(path: Path, channel: int | None, stored: Path) -> Audio:
     return Audio(info.frames, path)
 
 
-def _convert(recording: Recording, gain: float, path: Path, stored: Path) -> Audio:
-    too_long = AudioError(
-        path, f"it is over the limit of {MAX_RECORDING_HOURS} hours for converting"
-    )
-    if recording.info and recording.info.duration > 3600 * MAX_RECORDING_HOURS:
-        raise too_long
-    blocks, length = [np.zeros(0, np.float32)], 0
-    for block in recording.blocks():
-        blocks.append(amplify(block, gain))
-        if (length := length + len(block)) > 3600 * MAX_RECORDING_HOURS * SAMPLE_RATE:
-            raise too_long
-    write_flac(stored, np.concatenate(blocks))
-    return Audio(length, stored)
+def _convert(recording: Recording, gain: float, stored: Path) -> Audio:
+    try:
+        blocks = (amplify(block, gain) for block in recording.blocks())
+        return Audio(write_flac_blocks(stored, blocks), stored)
+    except AudioError:
+        stored.unlink()
+        raise
 
 
 def _from_command(command: str, channel: int | None, stored: Path) -> Audio:
@@ -94,8 +81,8 @@ def _from_command(command: str, channel: int | None, stored: Path) -> Audio:
         if run.returncode:
             stderr = " ".join(run.stderr.decode(errors="replace").split())[-200:]
             raise AudioError(command, f"the command failed with status {run.returncode}: {stderr}")
-        recording = Recording(path := Path(output.name), channel)
-        return _convert(recording, recording.gain(_VERY_QUIET), path, stored)
+        recording = Recording(Path(output.name), channel)
+        return _convert(recording, recording.gain(_VERY_QUIET), stored)
 
 
 def keep_unchanged(store: Path, old_store: Path) -> bool:

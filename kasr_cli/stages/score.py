@@ -1,12 +1,14 @@
 """Stage 7: score a file of hypotheses against its references, and write the reports."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from kasr_cli.manifests.manifest import (
     MADE_BY_PREPARE,
     CutRecord,
+    agreement_note,
     is_manifest,
     read_manifest,
     transcripts,
@@ -91,4 +93,5 @@ def read_references(path: Path, side: Side = Side.SPELLING, no_ids: bool = False
 def references_of(rows: Sequence[CutRecord], path: Path, side: Side = Side.SPELLING) -> References:
     speakers = {row.id: str(row.speaker) for row in rows if row.speaker is not None}
     seconds = {row.id: row.duration for row in rows if not row.unreadable}
-    return References.of(path, transcripts(rows, path), speakers, seconds, side)
+    known = References.of(path, transcripts(rows, path), speakers, seconds, side)
+    return replace(known, note=agreement_note(rows))

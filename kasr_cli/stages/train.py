@@ -53,13 +53,16 @@ def train(
     dev_manifest: Path,
     lang: Path,
     init: Path | None = None,
+    untranscribed: Path | None = None,
 ) -> None:
     experiment = Experiment(folder)
     with init_distributed(config.training.device) as dist, ExitStack() as held:
         config = _with_recorded_limit(config, experiment, dist)
         with dist.synchronized_errors():
             check_is_fresh(*manifests, dev_manifest, lang / TOKENS)
-            training = _Training(config, experiment, manifests, dev_manifest, lang, init, dist)
+            training = _Training(
+                config, experiment, manifests, dev_manifest, lang, init, untranscribed, dist
+            )
             has_steps = False
             if dist.is_main:
                 held.enter_context(
@@ -103,12 +106,13 @@ class _Training:
         dev_manifest: Path,
         lang: Path,
         init: Path | None,
+        untranscribed: Path | None,
         dist: DistributedContext,
     ) -> None:
         check_loss_library(config.model.head)
         self._config, self._experiment, self._init, self._dist = config, experiment, init, dist
         self._units = units = load_units(lang)
-        self._examples, self._skipped = read_examples(manifests, units, config)
+        self._examples, self._skipped = read_examples(manifests, units, config, untranscribed)
         is_hybrid = config.model.topology is Topology.HYBRID
         self._dev = (AlignedDevSet if is_hybrid else DevSet)(dev_manifest, units, config.features)
         self._augmenter = Augmenter(config.augment.audio, config.training.seed)
@@ -190,6 +194,8 @@ class _Training:
         examples, skipped, listing = self._examples, self._skipped, self._experiment.skipped
         hours = sum(example.row.duration for example in examples) / 3600
         log.info(f"{self._parameters:,} parameters; {len(examples):,} utterances, {hours:.2f} h")
+        if bare := sum(one.row.duration for one in examples if one.row.text is None):
+            log.info(f"Of those, {bare / 3600:.2f} h have no text, and serve only distillation.")
         write_text(listing, "".join(f"{name} {why}\n" for name, why in skipped.items()))
         if skipped:
             log.warning(

@@ -101,6 +101,8 @@ class Run:
         for name, cuts in given.tests.items():
             rows = decode_cuts(model, cuts, hyp := decoded / f"{name}.txt", search)
             references = references_of(rows, cuts)
+            if references.note:
+                log.warning("%s: %s", cuts, references.note)
             tallies[name] = tally_errors(references.texts, references.hypotheses(hyp))
         parameters = load_model(model.path)[0].parameter_count
         return Outcome(parameters, read_description(model.path).trained, tallies)

@@ -21,6 +21,8 @@ from kasr_cli.utils.seeds import generator, uniform
 
 # In frames: the longest silence before an utterance, and after it.
 _LONGEST_SILENCES = (50, 100)
+# Untranscribed speech counts towards a step as if it had labels at the usual rate of jamo.
+_FRAMES_A_LABEL = 8
 
 
 class Batch(NamedTuple):
@@ -33,6 +35,7 @@ class Batch(NamedTuple):
     masked: torch.Tensor  # as `features`: true where SpecAugment hides a value
     labels: torch.Tensor  # [batch, labels]
     label_lengths: torch.Tensor  # [batch]
+    transcribed: torch.Tensor  # [batch]: false where only distillation learns
 
     def to(self, device: torch.device) -> "Batch":
         ids, step_labels, *tensors = self
@@ -136,7 +139,8 @@ class Epoch:
         """A batch dealt into `count` parts, and of those the `own` ones that are not empty."""
         labels = {draw: self._labels(draw) for draw in self._plan[number]}
         views = 2 if self.consistency else 1
-        step_labels = max(1, views * sum(map(len, labels.values())))
+        bare = sum(self._frames[draw] for draw in labels if self._example(draw).row.text is None)
+        step_labels = max(1, views * (sum(map(len, labels.values())) + bare // _FRAMES_A_LABEL))
         for first in range(count)[own]:
             if draws := self._plan[number][first::count]:
                 ids = [self._example(draw).row.id for draw in draws] * views
@@ -157,4 +161,5 @@ class Epoch:
             view = self._view(draw, loaded[draw], row // len(draws))
             features[row, : length // self._stride], masked[row, : length // self._stride] = view
             labels[row, : label_lengths[row]] = labels_of[draw]
-        return map(torch.as_tensor, (features, lengths, masked, labels, label_lengths))
+        transcribed = [self._example(draw).row.text is not None for draw in rows]
+        return map(torch.as_tensor, (features, lengths, masked, labels, label_lengths, transcribed))

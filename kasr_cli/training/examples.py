@@ -82,7 +82,7 @@ class Example:
 
 
 def read_examples(
-    manifests: Sequence[Path], units: Units, config: Config
+    manifests: Sequence[Path], units: Units, config: Config, untranscribed: Path | None = None
 ) -> tuple[list[Example], dict[str, str]]:
     """The usable examples, and for the others their reasons by id."""
     weights, hours = config.training.weights, config.training.hours
@@ -112,6 +112,16 @@ def read_examples(
                 f"No utterance of {manifest} can be trained on. "
                 f"The first, {rows[0].id}, is {skipped[rows[0].id]}."
             )
+    if untranscribed:
+        if not config.distillation.weight:
+            raise UserError("--untranscribed is for distillation, and the config has none.")
+        for row in read_manifest(untranscribed):
+            # It shares the last manifest's weight. Without features, they are made as it is read.
+            example = example_of(row._replace(text=None), "", units, config, len(manifests) - 1)
+            if isinstance(example, str):
+                skipped[row.id] = example
+            else:
+                examples.append(example)
     return _subset(examples, hours) if hours else examples, skipped
 
 
@@ -123,7 +133,7 @@ def example_of(
     frames, ends = count_frames(round(row.duration * SAMPLE_RATE)), None
     if row.unreadable:
         return f"without audio: {row.unreadable}"
-    if config.model.topology is Topology.CTC:
+    if config.model.topology is Topology.CTC or row.text is None:
         encoded = units.encode(text)
         labels, needed = np.array(encoded, dtype=np.int32), frames_needed(encoded)
     elif aligned := read_alignment(row, units):

@@ -5,6 +5,7 @@ import signal
 from collections.abc import Generator, Iterator, Sequence
 from functools import lru_cache, partial
 
+import torch
 from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
@@ -109,9 +110,9 @@ class AsrTask:
         model, settings = self._model, self._config.training
         chunk_ms = draw_chunk_ms(model.config.streaming, settings.seed, step)
         chunking = model.chunking(chunk_ms) if chunk_ms else None
-        warmup_fraction = min(1, step / settings.warmup_steps)
+        warmup_fraction, own = min(1, step / settings.warmup_steps), batch.transcribed
         targets = Targets(
-            batch.labels, batch.label_lengths, self._epoch.consistency, warmup_fraction
+            batch.labels[own], batch.label_lengths[own], self._epoch.consistency, warmup_fraction
         )
         features, lengths, state = (
             batch.features,
@@ -126,7 +127,11 @@ class AsrTask:
             # A stream reaches every position, and utterances only the first few.
             position += int(generator(settings.seed, step, "position").integers(POSITIONS))
         x, state = model.encode_pretrained(features, lengths, state, chunking, batch.masked)
-        loss = model.head.loss(*model.encode_rest(x, lengths, state, chunking)[0], targets)
+        (frames, counts), _ = model.encode_rest(x, lengths, state, chunking)
+        if len(targets.labels):
+            loss = model.head.loss(frames[own], counts[own], targets)
+        else:  # Muon needs a gradient for every weight.
+            loss = 0 * torch.stack([weight.sum() for weight in model.parameters()]).sum()
         if self._distillation:
             weight = self._config.distillation.weight
             loss = loss + weight * self._distillation.loss(x, features, lengths, position)

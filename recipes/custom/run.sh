@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Your own corpus: a list of audio files and texts, or audio with a .txt beside each file.
+# Your own audio: utterances with their texts, whole recordings with or without any, or both.
 set -euo pipefail
 here=$(CDPATH='' cd "$(dirname "$0")" && pwd)
 glue=$here/local
@@ -18,9 +18,14 @@ config=conf/pretrained.yaml  # the training config; conf/default.yaml starts fro
 start_recipe "$@"
 
 if run_stage 1 "prepare"; then
-  [[ -n $corpus ]] || die "give --corpus FILE or --corpus DIR."
-  prepare_corpus custom "$corpus" --side "$side" ${audio_column:+--audio-column "$audio_column"} \
-    ${text_column:+--text-column "$text_column"} ${speaker_column:+--speaker-column "$speaker_column"}
+  if [[ -n $corpus ]]; then
+    prepare_corpus custom "$corpus" --side "$side" ${audio_column:+--audio-column "$audio_column"} \
+      ${text_column:+--text-column "$text_column"} ${speaker_column:+--speaker-column "$speaker_column"}
+  else
+    [[ -n $untranscribed ]] || die "give --corpus FILE, --corpus DIR or --untranscribed DIR."
+    label_recordings
+    kasr prepare custom "$labelled" "$data" --side "$side" ${sharing[@]+"${sharing[@]}"}
+  fi
 fi
 
 run_later_stages --white --snr 10,20,30 --speed 0.9,1.1 --probability 0.7

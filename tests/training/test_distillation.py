@@ -1,5 +1,7 @@
 """Training a causal Whisper encoder, and running it everywhere."""
 
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 import safetensors.torch
@@ -7,7 +9,9 @@ import torch
 
 from kasr_cli.audio.features import compute_features
 from kasr_cli.audio.kinds import FeatureKind
+from kasr_cli.manifests.manifest import read_manifest, write_manifest
 from kasr_cli.models.config import PretrainedConfig
+from kasr_cli.models.ctc import CtcHead
 from kasr_cli.models.whisper import WhisperEncoder
 from kasr_cli.training.distillation import Distillation
 from kasr_cli.training.pretrained import load_whisper
@@ -156,3 +160,25 @@ def streaming_whisper(learn, settings):
 def test_a_mistake_gets_one_message(kasr, train_command, settings, tmp_path, overrides, message):
     assert message in kasr.refuses(*train_command(tmp_path / "exp", *settings, *overrides))
     assert not (tmp_path / "exp").exists()
+
+
+def test_speech_without_text_teaches_the_encoder_and_never_the_head(
+    kasr, small, train_command, settings, tmp_path
+):
+    cuts = [row.fields() for row in read_manifest(small.features)]
+    write_manifest(few := tmp_path / "few.jsonl", cuts[:2])
+    rest = [x.fields() | {"supervisions": []} for x in read_manifest(small.cuts)[2:]]
+    write_manifest(bare := tmp_path / "bare.jsonl", rest)
+    own = [*settings, "training.optimizer=muon", "training.epochs=1", "augment.consistency=0.2"]
+    command = *train_command(tmp_path / "exp", *own, cuts=few), "--untranscribed", bare
+    losses, real = [], CtcHead.loss
+
+    def counting(self, frames, lengths, targets):
+        losses.extend(targets.label_lengths.tolist())
+        return real(self, frames, lengths, targets)
+
+    with patch.object(CtcHead, "loss", counting):
+        assert "40 utterances" in (log := kasr(*command).err)
+    assert (len(losses), min(losses) > 0, "not finite" in log) == (4, True, False)
+    assert "--train differs" in kasr.refuses(*command[:-2])
+    assert "config has none" in kasr.refuses(*train_command(tmp_path / "x"), *command[-2:])

@@ -1,0 +1,39 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from kasr_cli.cli.options import AnyModel, OutCuts, Overwrite, Threads
+from kasr_cli.cli.search_options import with_search_options
+from kasr_cli.search.options import SearchOptions
+
+
+@with_search_options("nbest")
+def label(
+    model: AnyModel,
+    source: Annotated[
+        Path,
+        Argument(metavar="SOURCE", help="A recording or a folder of them, with any text beside."),
+    ],
+    out: OutCuts,
+    min_confidence: Annotated[
+        float, Option(min=0, max=1, metavar="P", help="Drop the model's less certain texts.")
+    ] = 0.6,
+    threads: Threads = None,
+    overwrite: Overwrite = False,
+    *,
+    search: SearchOptions,
+) -> None:
+    """Cut recordings into utterances, with the model's text or yours. Running it again resumes."""
+    from kasr_cli.runtime.model_folder import open_model
+    from kasr_cli.stages.label import label_recordings
+
+    label_recordings(
+        open_model(model),
+        source,
+        out,
+        search,
+        min_confidence=min_confidence,
+        threads=threads,
+        overwrite=overwrite,
+    )
