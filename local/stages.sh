@@ -107,9 +107,10 @@ download_corpus() {
   fi
 }
 
-# The arguments are kasr prepare's.
+# The arguments are kasr prepare's: the corpus, its source, and options.
 prepare_corpus() {
   if [[ -n $untranscribed ]]; then
+    [[ -e $2 ]] || die "the corpus $2 is missing."
     label_recordings
     set -- "$@" --labelled "$labelled"
   fi
@@ -118,7 +119,7 @@ prepare_corpus() {
 
 label_recordings() {
   labelled=$work/labelled/cuts.jsonl.gz
-  kasr label "$teacher" "$untranscribed" "$labelled" ${jobs:+--threads "$jobs"}
+  kasr label "$teacher" "$untranscribed" "$labelled" ${side:+--side "$side"}
 }
 
 extract_features() {

@@ -6,6 +6,7 @@ from typer import Argument, Option
 from kasr_cli.cli.options import AnyModel, OutCuts, Overwrite, Threads
 from kasr_cli.cli.search_options import with_search_options
 from kasr_cli.search.options import SearchOptions
+from kasr_cli.text.marks import Side
 
 
 @with_search_options("nbest")
@@ -19,6 +20,7 @@ def label(
     min_confidence: Annotated[
         float, Option(min=0, max=1, metavar="P", help="Drop the model's less certain texts.")
     ] = 0.6,
+    side: Annotated[Side, Option(help="Of your (spelling)/(pronunciation).")] = Side.SPELLING,
     threads: Threads = None,
     overwrite: Overwrite = False,
     *,
@@ -34,6 +36,7 @@ def label(
         out,
         search,
         min_confidence=min_confidence,
+        side=side,
         threads=threads,
         overwrite=overwrite,
     )

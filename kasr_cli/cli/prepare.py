@@ -43,7 +43,7 @@ def prepare(
     overwrite: Overwrite = False,
 ) -> None:
     """Stage 1: turn a corpus into lhotse manifests, and list what was skipped."""
-    from kasr_cli.manifests.manifest import is_json_list, is_manifest
+    from kasr_cli.manifests.manifest import holds_cuts
     from kasr_cli.stages.prepare import prepare_splits
     from kasr_cli.stages.prepare_labelled import with_labelled
 
@@ -58,7 +58,7 @@ def prepare(
     if split and not re.fullmatch(r"[\w.-]+", split):
         raise UserError(f"--split {split}: use letters, digits, '_', '-' and '.' only.")
     side = side or Side.SPELLING
-    if corpus is Corpus.CUSTOM and is_manifest(source) and not is_json_list(source):
+    if corpus is Corpus.CUSTOM and holds_cuts(source):
         splits = with_labelled({}, source, side)
     else:
         splits = read_corpus(

@@ -96,14 +96,14 @@ def _what_it_lacks(one: Utterance | Skipped) -> str:
 
 
 def _grouping(
-    items: Sequence[Utterance | Skipped], held_out: int
+    items: Sequence[Utterance | Skipped], held_out: int, recording: _Group
 ) -> tuple[str, _Group, Counter[str]]:
     """The largest unit that there are enough of to split by, and each one's usable utterances."""
     is_usable = [isinstance(item, Utterance) and _is_there(item) for item in items]
     usable = [item for item in compress(items, is_usable) if isinstance(item, Utterance)]
     ways: list[tuple[str, _Group]] = [
         ("speaker", lambda one: one.speaker or ""),
-        ("recording", lambda one: str(one.audio)),
+        ("recording", recording),
         ("utterance", lambda one: one.id),
     ]
     for way, group in ways:
@@ -113,12 +113,12 @@ def _grouping(
     raise UserError(f"{len(usable)} utterances with audio and text are too few to split.{cause}")
 
 
-def hold_out(splits: Splits, *names: str) -> Splits:
+def hold_out(splits: Splits, *names: str, recording: _Group = lambda one: str(one.audio)) -> Splits:
     """Add those of the named splits that are missing. No speaker is in two, if there are enough."""
     missing = [name for name in names if name not in splits]
     if not missing or "train" not in splits:
         return splits
-    way, group, sizes = _grouping(splits["train"], len(missing))
+    way, group, sizes = _grouping(splits["train"], len(missing), recording)
     usable = sizes.total()
     sizes.pop("", None)  # An unknown speaker may be anyone, and stays in train.
     wanted, split_of = min(_MAX_UTTERANCES, max(1, round(_SHARE * usable))), {}

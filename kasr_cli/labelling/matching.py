@@ -6,7 +6,7 @@ missing or extra passage does not disturb its neighbours, and the time grows wit
 """
 
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
@@ -22,6 +22,7 @@ _ANCHOR, _MOST_TIMES = 4, 4
 # In syllables: the longest sentence that is not split, and how far an end may be from its estimate.
 _LONGEST, _SLACK = 70, 8
 _NEAR = 20  # words: a sentence without anchors is looked for so far from its neighbours
+_NAME_WORDS = (1, 2, 3)
 # In jamo: the share that may differ, and the surplus of errors that makes a wrong word.
 _MAX_ERROR_RATE, _WRONG_WORD, _AT_AN_END = 0.25, 7, 2
 
@@ -151,6 +152,17 @@ def match_sentences(sentences: Sequence[str], heard: Sequence[Word]) -> Iterator
     """For each sentence, or each part of a long one."""
     split = [sentence.split() for sentence in sentences]
     matcher = _Matcher(words := list(chain.from_iterable(split)), heard)
+    beginnings = Counter(tuple(one[:size]) for one in split for size in _NAME_WORDS)
+
+    def readings(part: range) -> Iterator[range]:
+        """Minutes put a speaker's title and name before many sentences, without any mark."""
+        yield part
+        for size in _NAME_WORDS:
+            if len(part) > size + 1 and beginnings[tuple(words[part.start : part[size]])] > 1:
+                yield part[size:]
+
     for first, last in pairwise(accumulate(map(len, split), initial=0)):
         for part in matcher.split(range(first, last)):
-            yield Match(" ".join(words[part.start : part.stop]), matcher.find(part))
+            found = ((own, place) for own in readings(part) if (place := matcher.find(own)))
+            own, place = next(found, (part, None))
+            yield Match(" ".join(words[own.start : own.stop]), place)

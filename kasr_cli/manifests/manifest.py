@@ -56,11 +56,12 @@ def is_manifest(path: Path) -> bool:
     return path.name.endswith(MANIFEST_ENDINGS)
 
 
-def is_json_list(path: Path) -> bool:
-    """As NeMo's, whose name ends as a cut manifest's does."""
-    with suppress(OSError, ValueError, UserError):
-        first = json.loads(next(_lines(path), b""))
-        return isinstance(first, dict) and "type" not in first
+def holds_cuts(path: Path) -> bool:
+    """A list of audio files and texts may have a manifest's ending too."""
+    with suppress(OSError, ValueError, TypeError, KeyError, UserError):
+        return is_manifest(path) and str(json.loads(next(_lines(path), b""))["type"]).endswith(
+            "Cut"
+        )
     return False
 
 

@@ -129,5 +129,6 @@ class WhisperRecognizer:
                 break
         if not tokens:
             return []
-        (parts,) = model.find_alignment(tokenizer, [tokens], encoded, len(samples) // HOP + 2)
+        frames = min(WINDOW, len(samples) + 2 * HOP) // HOP
+        (parts,) = model.find_alignment(tokenizer, [tokens], encoded, frames)
         return list(_words_of(parts, _segment_ends(result.sequences_ids[0], tokenizer)))

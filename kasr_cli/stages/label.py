@@ -24,13 +24,18 @@ from kasr_cli.search.options import SearchOptions
 from kasr_cli.stages.layout import dropped_beside
 from kasr_cli.stages.prepare_audio import Audio, ingest_audio
 from kasr_cli.stages.shards import skipped_file
+from kasr_cli.text.marks import Side
 from kasr_cli.utils.console import first_few, log, progress
 from kasr_cli.utils.errors import UserError
 from kasr_cli.utils.files import content_hash, hidden_beside, readable_name, write_text
 from kasr_cli.utils.outputs import Outputs
-from kasr_cli.utils.stamps import Stamp, digest, file_version
+from kasr_cli.utils.stamps import Stamp, digest, file_version, stores_of
 
 _SHORTEST_DROPPED = 1  # seconds: less is not worth distilling from
+
+
+def _time(seconds: float) -> str:
+    return f"{seconds / 3600:.2f} h" if seconds >= 360 else f"{seconds:.0f} s"
 
 
 @dataclass
@@ -77,8 +82,8 @@ class _Results:
     def summary(self, total: float) -> Iterator[str]:
         rest = total - sum(self.kept_seconds.values()) - sum(self.dropped_seconds.values())
         for title, parts in [("kept", self.kept_seconds), ("dropped", self.dropped_seconds)]:
-            yield from (f"{n / 3600:.2f} h {title}: {why}" for why, n in sorted(parts.items()))
-        yield f"{max(0, rest) / 3600:.2f} h without speech"
+            yield from (f"{_time(n)} {title}: {why}" for why, n in sorted(parts.items()))
+        yield f"{_time(max(0, rest))} without speech"
         if self.sentences:
             yield f"{self.sentences - self.unfound:,} of your {self.sentences:,} sentences found"
 
@@ -90,6 +95,7 @@ def label_recordings(
     options: SearchOptions,
     *,
     min_confidence: float,
+    side: Side,
     threads: int | None,
     overwrite: bool,
 ) -> None:
@@ -101,15 +107,16 @@ def label_recordings(
     outputs = Outputs("label", paths, chain(files, model.files, options.files), overwrite)
     options = with_hotwords_read(options)
     teacher = digest([options, *map(content_hash, model.files + options.files)])
-    stamp = Stamp(outputs, [teacher, name, min_confidence, *map(file_version, files)])
+    stamp = Stamp(outputs, [teacher, name, min_confidence, side.value, *map(file_version, files)])
     with stamp.making() as draft:
         if not draft:  # It is up to date.
             return
         # First, so that a text that cannot be read stops it before the teacher's hours.
         for one in sources:
-            read_sentences(one)
-        results = _Results(name)
-        usable = _ingest(sources, stamp.store, threads, results.skipped)
+            read_sentences(one, side)
+        # Beside the stamp's store, so that a change to one recording converts no other again.
+        results, store = _Results(name), stores_of(out) / "audio"
+        usable = _ingest(sources, store, threads, results.skipped)
         samples = sum(audio.samples for _, audio in usable)
         with open_hypotheses(hidden_beside(out, "hypotheses"), teacher) as hypotheses:
             with progress("Labelling", samples) as advance:
@@ -124,18 +131,24 @@ def label_recordings(
                     log.warning("Skipped %s: %s.", readable_name(str(one.audio)), own)
                     continue
                 segments = list(map(hypotheses.segment, own))
-                if sentences := read_sentences(one):
+                if sentences := read_sentences(one, side):
                     labels = results.matched(one, audio, sentences, segments)
                 else:
                     labels = [teachers_label(segment, min_confidence) for segment in segments]
                 results.add(one, audio, labels)
         summary = list(results.summary(samples / SAMPLE_RATE))
         if not results.kept:
-            raise UserError(f"Nothing of {source} can be kept: {'; '.join(summary)}.")
+            examples = (f"{one.id} ({one.reason})" for one in results.skipped[:3])
+            raise UserError(f"Nothing of {source} can be kept: {'; '.join([*summary, *examples])}.")
         write_lines(draft / out.name, results.kept)
         write_text(draft / paths[1].name, listing(results.skipped))
         if results.dropped:
             write_lines(draft / paths[2].name, results.dropped)
+        used = {audio.path for _, audio in usable if audio.path.parent == store}
+        if used:  # The stamp then notices if the stores are deleted.
+            write_text(stamp.store / "audio.txt", "".join(f"{x.name}\n" for x in sorted(used)))
+    for path in {*store.glob("*")} - used:
+        path.unlink()
     log.info("%s", "\n  ".join([f"{out}: {len(results.kept):,} utterances", *summary]))
     if results.skipped:
         log.info("What was dropped is listed in %s.", paths[1])
@@ -145,7 +158,7 @@ def _ingest(
     sources: Sequence[Source], store: Path, jobs: int | None, skipped: list[Skipped]
 ) -> list[tuple[Source, Audio]]:
     """The recordings that can be read. The others join `skipped`."""
-    found = ingest_audio([(one.audio, None) for one in sources], store, jobs, "Reading")
+    found = ingest_audio([(one.audio, None) for one in sources], store, jobs, "Reading", reuse=True)
     usable = []
     for one, audio in zip(sources, found.values(), strict=True):
         if isinstance(audio, str):

@@ -3,11 +3,12 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import chain, takewhile
 from pathlib import Path
 
 from kasr_cli.audio.loading import AUDIO_ENDINGS
-from kasr_cli.manifests.manifest import is_json_list, is_manifest, read_manifest, transcripts
+from kasr_cli.manifests.manifest import is_manifest, read_manifest, transcripts
 from kasr_cli.text.marks import Side, UnbalancedBrackets, without_marks
 from kasr_cli.text.subtitles import read_cues
 from kasr_cli.utils import sheets
@@ -34,7 +35,7 @@ def read_sentences(path: Path, *, every_form: bool = False) -> Iterator[str]:
 
 
 def _texts(path: Path, every_form: bool) -> Iterator[str]:
-    if is_manifest(path) and not is_json_list(path):
+    if is_manifest(path) and not _is_json_list(path):
         return iter(transcripts(read_manifest(path, text_only=True), path).values())
     lines = read_lines(path)
     endings = {ending.lower() for ending in path.suffixes}
@@ -55,6 +56,14 @@ def _texts(path: Path, every_form: bool) -> Iterator[str]:
     found = _list_without_header(filled, is_sheet)
     texts = _cell_texts(*found) if found else _line_texts(path, filled)
     return chain(texts, _other_forms(filled, is_sheet)) if every_form else texts
+
+
+def _is_json_list(path: Path) -> bool:
+    """As NeMo's, whose name ends as a cut manifest's does."""
+    with suppress(OSError, ValueError), path.open("rb") as file:
+        first = json.loads(file.readline(1 << 20))
+        return isinstance(first, dict) and "type" not in first
+    return False
 
 
 def _json_texts(path: Path, lines: Sequence[str]) -> Iterator[str]:

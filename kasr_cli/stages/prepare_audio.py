@@ -17,6 +17,7 @@ from kasr_cli.audio.recordings import Recording
 from kasr_cli.corpora.utterance import Source
 from kasr_cli.utils.files import files_under, readable_name
 from kasr_cli.utils.parallel import map_shards
+from kasr_cli.utils.stamps import digest, file_version
 
 # Audio this quiet is stored louder, for lhotse's sake too. The rest is raised as it is loaded.
 _VERY_QUIET = 0.01
@@ -29,20 +30,29 @@ class Audio(NamedTuple):
 
 
 def ingest_audio(
-    sources: Sequence[Source], store: Path, jobs: int | None, title: str
+    sources: Sequence[Source], store: Path, jobs: int | None, title: str, *, reuse: bool = False
 ) -> dict[Source, Audio | str]:
-    """For each file or command, its audio or else why it has none."""
-    work = partial(_ingest_shard, store)
+    """For each file or command, its audio or else why it has none.
+
+    With `reuse`, the store outlives the run, and a file that is in it is not converted again.
+    """
+    work = partial(_ingest_shard, store, reuse)
     with map_shards(work, sources, jobs=jobs, title=title) as results:
         return dict(zip(sources, results, strict=True))
 
 
-def _ingest_shard(store: Path, shard: int, sources: Sequence[Source]) -> list[Audio | str]:
+def _ingest_shard(
+    store: Path, reuse: bool, shard: int, sources: Sequence[Source]
+) -> list[Audio | str]:
     results: list[Audio | str] = []
     for index, (source, channel) in enumerate(sources):
         stored = store / f"{shard:03}" / f"{index}.flac"
+        if reuse:
+            stored = store / f"{digest([file_version(Path(source)), channel])[:24]}.flac"
         try:
-            if isinstance(source, str):
+            if reuse and stored.is_file() and not stored.is_symlink():
+                results.append(Audio(probe(stored).frames, stored))
+            elif isinstance(source, str):
                 results.append(_from_command(source, channel, stored))
             else:
                 results.append(_from_file(source, channel, stored))
@@ -59,18 +69,19 @@ def _from_file(path: Path, channel: int | None, stored: Path) -> Audio:
     probe(path)
     if readable_name(str(path)) != str(path):  # lhotse opens only a name in UTF-8.
         stored.parent.mkdir(parents=True, exist_ok=True)
-        (link := stored.with_suffix(readable_name(path.suffix))).symlink_to(path)
+        (link := stored.with_suffix(readable_name(path.suffix))).unlink(missing_ok=True)
+        link.symlink_to(path)
         path = link
     return Audio(info.frames, path)
 
 
 def _convert(recording: Recording, gain: float, stored: Path) -> Audio:
+    draft = stored.with_suffix(".draft")
     try:
-        blocks = (amplify(block, gain) for block in recording.blocks())
-        return Audio(write_flac_blocks(stored, blocks), stored)
-    except AudioError:
-        stored.unlink()
-        raise
+        samples = write_flac_blocks(draft, (amplify(block, gain) for block in recording.blocks()))
+        return Audio(samples, draft.replace(stored))
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def _from_command(command: str, channel: int | None, stored: Path) -> Audio:

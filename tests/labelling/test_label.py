@@ -19,6 +19,7 @@ from tests.helpers import (
     cer,
     hiss,
     save_whisper,
+    snapshot,
     write,
     write_audio,
     write_media,
@@ -109,11 +110,15 @@ def test_it_resumes_and_labels_only_what_is_new(
     kasr(*command)
     assert [x[:3] for x in read_manifest(out)] == [x[:3] for x in read_manifest(labelled.all)]
     assert "up to date" in kasr(*command).err
+    converted = snapshot(tmp_path / "cuts.jsonl.store/audio")
     (source / "talk1.wav").rename(source / "moved.wav")
     write(source / "broken.mp3", "no audio")
     write_audio(source / "hiss.wav", hiss(5))
     assert "broken.mp3" in kasr(*command).err
     assert (sum(map(len, heard)), len(read_manifest(out))) == (40, 40)
+    assert snapshot(tmp_path / "cuts.jsonl.store/audio") == converted != {}
+    shutil.rmtree(tmp_path / "cuts.jsonl.store")
+    assert "up to date" not in kasr(*command).err
 
 
 def test_mistakes_are_named(kasr, model, tmp_path):
@@ -130,17 +135,6 @@ def test_mistakes_are_named(kasr, model, tmp_path):
 
 def test_a_score_on_model_labelled_cuts_says_so(kasr, model, labelled, train_command, tmp_path):
     kasr("prepare", "custom", labelled.some, tmp_path)
-    recordings = {
-        split: {
-            x.fields()["recording"]["id"]
-            for x in read_manifest(tmp_path / f"cuts_{split}.jsonl.gz")
-        }
-        for split in ("train", "dev", "test", "untranscribed")
-    }
-    assert len(recordings["dev"] | recordings["test"]) == 2
-    assert not (recordings["dev"] | recordings["test"]) & (
-        recordings["train"] | recordings["untranscribed"]
-    )
     kasr("features", tmp_path / "cuts_test.jsonl.gz", tmp_path / "features.jsonl")
     kasr("augment", tmp_path / "features.jsonl", cuts := tmp_path / "noisy.jsonl", "--white")
     assert all(row.labelled_by for row in read_manifest(cuts))
@@ -150,24 +144,6 @@ def test_a_score_on_model_labelled_cuts_says_so(kasr, model, labelled, train_com
     assert note in json.loads(kasr("score", cuts, hyp, "--json").out)["note"]
     assert note in (tmp_path / "a.html").read_text()
     assert note in kasr(*train_command(tmp_path / "exp", "training.epochs=1", dev=cuts)).err
-
-
-def test_labelled_cuts_join_train_but_never_with_held_out_audio(kasr, talks, labelled, tmp_path):
-    corpus = tmp_path / "corpus"
-    for name in ("train/a", "dev/b"):
-        write_audio(corpus / f"{name}.wav", hiss(len(name)))
-    (corpus / "test").mkdir()
-    shutil.copy(talks.folder / "talk0.mka", corpus / "test/c.mka")
-    for name in ("train/a", "dev/b", "test/c"):
-        write(corpus / f"{name}.txt", "가나다")
-    command = "prepare", "custom", corpus, tmp_path
-    assert "has their audio: talk0.mka" in kasr(*command, "--labelled", labelled.some).err
-    own = [row.id for row in read_manifest(labelled.some) if not row.id.startswith("talk0")]
-    assert [row.id for row in read_manifest(tmp_path / "cuts_train.jsonl.gz")] == ["a", *own]
-    rest = read_manifest(untranscribed := tmp_path / "cuts_untranscribed.jsonl.gz")
-    assert (len(rest), {row.text for row in rest}) == (30 - len(own), {None})
-    kasr(*command)
-    assert not untranscribed.exists()
 
 
 def test_the_custom_recipe_needs_only_recordings(model, talks, tmp_path):

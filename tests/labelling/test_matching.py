@@ -51,14 +51,20 @@ def test_missing_and_extra_passages_leave_the_rest_in_place(seed):
         ("어제 시장에서 사과 3개를 사서 동생과 나누어 먹었습니다", True),
         ("어제 시장에서 사과 세개를 사서 동생과 나눠 먹었습니다", True),
         ("어제 시장에서 사과 3개를 사서 할머니께 나누어 먹었습니다", False),
-        ("어제 사과 3개를 사서 동생과 나누어 먹었습니다", False),
-        ("어제 시장에서 싱싱하고 사과 3개를 사서 동생과 나누어 먹었습니다", False),
-        ("위원장 어제 시장에서 사과 3개를 사서 동생과 나누어 먹었습니다", False),
+        ("어제 시장에서 사과 3개를 사서 나누어 먹었습니다", False),
+        ("어제 시장에서 사과 3개를 사서 사이좋게 동생과 나누어 먹었습니다", False),
+        ("어제 시장에서 사과 3개를 사서 동생과 나누어 먹었습니다 정말", False),
     ],
 )
 def test_a_sentence_must_be_said_as_written(written, is_found):
     said = "어제 시장에서 사과 세 개를 사서 동생과 나누어 먹었습니다"
     assert found([written], said) == [said if is_found else None]
+
+
+def test_a_speakers_name_is_left_out_of_the_cut():
+    said = "의석을 정돈하여 주시기 바랍니다"
+    lines = [f"위원장 홍길동 {said}", "위원장 홍길동 산회를 선포합니다"]
+    assert list(match_sentences(lines, heard(said))) == [(said, range(4)), (lines[1], None)]
 
 
 def test_short_and_repeated_sentences_take_their_own_turns():

@@ -42,3 +42,37 @@ def test_korean_subtitles_go_first_and_others_are_no_text(tmp_path):
     (tmp_path / "b.srt").write_bytes(b"\0\xff")
     with pytest.raises(UserError, match=r"b\.srt is not text"):
         read_sentences(find_sources(tmp_path)[1])
+
+
+@pytest.mark.parametrize(
+    "prefix",
+    [
+        *(
+            "홍길동:",
+            "기획재정부 제1차관 홍길동: ",
+            "◇ 김현정> ",
+            "00:03 - 00:07 ",
+            "【사회】 ",
+            "（박수） ",
+        ),
+        *("① ", "ㅇ ", "1.", "A) ", "가. ", "Q. ", "참석자 1 00:03\n", "화자 2: "),
+    ],
+)
+def test_what_stands_before_the_words_goes(tmp_path, prefix):
+    write(tmp_path / "a.wav", "")
+    write(tmp_path / "a.txt", f"{prefix}시작합니다\n네. 3.5배입니다\n-5도입니다\n약속은 3:30입니다")
+    expected = ["시작합니다", "네", "3.5배입니다", "-5도입니다", "약속은 3:30입니다"]
+    assert read_sentences(find_sources(tmp_path)[0]) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.smi", "<SYNC Start=0><P>하나<SYNC Start=900><P>둘"),
+        ("a.srt", "".join(f"00:00:00,000 --> 00:00:00,000\n{x}\n\n" for x in ("하나", "둘"))),
+    ],
+)
+def test_cues_need_no_usable_times(tmp_path, name, text):
+    write(tmp_path / "a.wav", "")
+    write(tmp_path / name, text)
+    assert read_sentences(find_sources(tmp_path)[0]) == ["하나", "둘"]

@@ -8,8 +8,11 @@ import numpy as np
 import pytest
 
 from kasr_cli.api import UserError, load
+from kasr_cli.runtime.packing import GAP
+from kasr_cli.runtime.segmentation import Piece
 from kasr_cli.runtime.transcript import has_loop
 from kasr_cli.runtime.whisper_folder import WhisperFolder, is_whisper
+from kasr_cli.search.options import SearchOptions
 from kasr_cli.utils.tables import read_table
 from tests.helpers import RATE, hiss, speech, tone, write, write_audio
 
@@ -68,6 +71,13 @@ def test_it_transcribes_with_times_and_writes_nothing_for_noise(kasr, tiny, tmp_
         assert model.transcribe(noise).text == ""
     with pytest.raises(UserError, match="cannot stream"):
         model.open_stream()
+
+
+@pytest.mark.slow
+def test_a_window_may_be_quite_full(tiny):
+    pieces = [Piece(0, np.resize(speech(n), 15 * RATE - GAP // 2)) for n in range(2)]
+    segments = tiny.load_recognizer(SearchOptions(), 1).segments(pieces)
+    assert [segment.end for segment in segments] == [14.88] * 2
 
 
 @pytest.mark.slow
