@@ -16,7 +16,7 @@ VAD_HOP, _CONTEXT = 512, 64
 # The model misses quiet speech, so each frame is raised by the peak of the last two seconds.
 _PEAK_FRAMES, _PEAK, _MAX_GAIN = 62, 0.2, 100
 _POSSIBLE = 0.15  # a probability
-# A run's summed log-odds. A word of 0.3 s has about 25, and a chime or a knock under 6.
+# A run's summed log-odds. A word of 0.3 s has about 25, and most chimes and clicks under 6.
 _SURE = 7
 _WARM_UP_FRAMES = 31
 

@@ -20,7 +20,7 @@ from kasr_cli.runtime.segmentation import UTTERANCES, Piece, cut_at_pauses
 from kasr_cli.runtime.transcript import Segment, Word
 from kasr_cli.utils.errors import UserError
 
-# Choosing among so many pieces fills a window to about 29 s, against 24 s in their order.
+# Choosing among so many pieces fills a window better than taking them in their order.
 _CHOICES = 24
 
 
