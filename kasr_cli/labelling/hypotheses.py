@@ -86,8 +86,9 @@ class Hypotheses:
 
     def segment(self, place: Place) -> Segment:
         """With the recording's times."""
-        (stored,), at = self._stored(place.key) or ("[]",), place.start / SAMPLE_RATE
-        words = [Word(text, at + start, at + end, p) for text, start, end, p in json.loads(stored)]
+        row, at = self._stored(place.key), place.start / SAMPLE_RATE
+        assert row  # `recognize` has stored every piece.
+        words = [Word(text, at + start, at + end, p) for text, start, end, p in json.loads(row[0])]
         text = " ".join(word.text for word in words)
         return Segment(text, at, (place.start + place.samples) / SAMPLE_RATE, words)
 

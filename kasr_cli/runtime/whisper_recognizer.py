@@ -89,6 +89,7 @@ class WhisperRecognizer:
         if not self._model.model.is_multilingual:
             raise UserError("This Whisper knows only English. Take one whose name lacks .en.")
         self._tokenizer = Tokenizer(self._model.hf_tokenizer, True, "transcribe", "ko")
+        self._suppressed = get_suppressed_tokens(self._tokenizer, [-1])
 
     def in_chunks(self, chunk_ms: int | None = None) -> NoReturn:
         raise UserError("Whisper cannot stream" + (". Drop --chunk-ms." if chunk_ms else "."))
@@ -122,7 +123,7 @@ class WhisperRecognizer:
                 # CTranslate2 gives half of this to the text, and half to the prompt.
                 max_length=2 * limit,
                 no_repeat_ngram_size=no_repeats,
-                suppress_tokens=get_suppressed_tokens(tokenizer, [-1]),
+                suppress_tokens=self._suppressed,
             )
             tokens = [token for token in result.sequences_ids[0] if token < tokenizer.eot]
             if len(result.sequences_ids[0]) < limit - 1 and not has_loop(tokenizer.decode(tokens)):
