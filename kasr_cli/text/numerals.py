@@ -11,7 +11,7 @@ _ENGLISH_DIGITS = ("제로", "원", "투", "쓰리", "포", "파이브", "식스
 MAX_DIGITS = 4 * len(_MYRIADS)
 
 
-def single_examples(digits: str, zero: str = "공") -> str:
+def digit_by_digit(digits: str, zero: str = "공") -> str:
     """As in a phone number. After a decimal point, zero is 영."""
     return "".join(_SINO_DIGITS[int(digit)] if int(digit) else zero for digit in digits)
 

@@ -4,11 +4,20 @@ The rules run in order, from the most particular. Some only rewrite digits for a
 """
 
 import re
+import unicodedata
 from collections.abc import Callable
 
-from kasr_cli.text.counters import CURRENCIES, LETTERS, UNITS, before, counter_in
+from kasr_cli.text.counters import (
+    CURRENCIES,
+    LETTERS,
+    OR_MORE,
+    RUN_ON_VERB,
+    UNITS,
+    before,
+    counter_in,
+)
 from kasr_cli.text.normalize import normalize, plain_forms
-from kasr_cli.text.numerals import MAX_DIGITS, in_english, single_examples, sino
+from kasr_cli.text.numerals import MAX_DIGITS, digit_by_digit, in_english, sino
 
 Match = re.Match[str]
 Reader = Callable[[Match], str]
@@ -20,9 +29,17 @@ _MYRIADS = "[십백천]?[만억조]|[십백천]"
 _UNIT = "|".join(map(re.escape, sorted(UNITS, key=len, reverse=True)))
 # After these a number stands alone, as a noun, and so is written together with them.
 _PARTICLE = re.compile(
-    r"(?:[이가은는을를의에와과로]|으로|에서|부터|까지|보다|이다|입니다)(?![가-힣])"
+    r"(?:[이가은는을를의에와과로야랑]|으로|에서|부터|까지|보다|처럼|이[고지면네]|이?[다라며죠나든요야랑란]"
+    r"|이?니까|이?라[고는서면]|이?지만|인[데가지]|이?[에예]요|이어[서야도]|에[는도])(?![가-힣])"
+    r"|입니|이었|였"
 )
-_EVENTS = "절|전쟁|사변|운동|혁명|민주|광복|사태|사건"
+_EVENTS = """
+    절 전쟁 사변 운동 혁명 민주 광복 사태 사건 기념 반란 정변 쿠데타 테러 항쟁 의거 만세 참사 선언
+    성명 대책 선거 총선 묘지 유공자 참전
+"""
+# Their digits are read one by one.
+_CODES = "끝자리|뒷자리|앞자리|번호|비번|코드|암호"
+_DOTS = "·•‧∙・"
 _SPEEDS = {"km/h": "시속 ", "m/s": "초속 "}
 _CONTEXT = 12  # characters after a number that may bear on it
 
@@ -40,6 +57,47 @@ def _rule(pattern: str) -> Callable[[Reader], Reader]:
 @_rule(r"\d{1,3}(?:,\d{3})+(?!\d)")
 def _thousands(found: Match) -> str:
     return found[0].replace(",", "")
+
+
+@_rule(r"[Ⅰ-Ⅻⅰ-ⅻ①-⑳]")
+def _numeral_sign(found: Match) -> str:
+    """It is a label, whatever follows."""
+    return _standing_alone(f" {sino(int(unicodedata.numeric(found[0])))}", found)
+
+
+def _standing_alone(words: str, found: Match) -> str:
+    """With a space before the next word, and none before a particle."""
+    following = found.string[found.end() : found.end() + _CONTEXT]
+    return words + " " * (following[:1].isalnum() and not _PARTICLE.match(following))
+
+
+@_rule(r"(?<![가-힣])([초중고])([1-6])(?![\d.])")
+def _school_year(found: Match) -> str:
+    return found[1] + sino(int(found[2]))
+
+
+@_rule(
+    rf"\d+(?:(?:0|(?: ?[천백만억])+) ?{OR_MORE}|(?:년|개월|달|주|일)(?=차(?![례이량]))"
+    rf"|{RUN_ON_VERB})(?=[가-힣])"
+)
+def _missing_space(found: Match) -> str:
+    """30여마리, 2달차, 2병주세요."""
+    return _standing_alone(found[0], found)
+
+
+@_rule(r"([1-4])/4 ?분기")
+def _quarter(found: Match) -> str:
+    return f"{sino(int(found[1]))}사분기"
+
+
+@_rule(r"(?<![\d+])([1-3]) ?\+ ?1(?![\d.+=]| =|[은는] ?\d)")
+def _one_more_free(found: Match) -> str:
+    return _standing_alone(f"{in_english(found[1])} 플러스 원", found)
+
+
+@_rule(r"(1[0-2]|0?[1-9])(:[0-5]\d)? ?(?i:([ap])\.?m\b\.?)")
+def _hour_in_english(found: Match) -> str:
+    return f"{'오전' if found[3] in 'aA' else '오후'} {int(found[1])}{found[2] or '시'}"
 
 
 @_rule(r"(\d+[가-힣]{1,2})(?=\d)")
@@ -60,7 +118,8 @@ def _score(found: Match) -> str:
 
 @_rule(
     r"(?<![A-Za-z-])(?:(?:19|20)\d\d(?=-(?:19|20)\d\d(?![\d-]))|[1-9]\d*00(?=-\d+00(?![\d-]))"
-    r"|\d\d?:\d\d(?=-\d\d?:)|\d+[시월일년](?=-\d))-"
+    r"|\d\d?:\d\d(?=-\d\d?:)|\d+[시월일년](?=-\d)"
+    r"|\d+ ?([가-힣]{1,3}|%|[a-z]+)(?=-\d+ ?\1))-"
 )
 def _span_with_a_hyphen(found: Match) -> str:
     return found[0].replace("-", "~")
@@ -74,12 +133,23 @@ def _date(found: Match) -> str:
 @_rule(
     r"(?:\+\d{1,3}[- ]\d{1,3}|0\d{1,3})[-.) ] ?\d{3,4}[-. ]\d{4}(?!\d)"
     r"|(?:\d{3}|1[5-8]\d\d)-\d{4}(?![\d-]| ?[년원명개])|\d+(?:-\d+){2,}|\d{6}-\d{7}"
-    r"|11[249](?=[에로를](?![가-힣])| ?(?:신고|구급|구조|불러|전화))"
+    r"|11[249](?=(?:[에로를가는와]|에서|에[는도]|입니다|죠)(?![가-힣])(?! ?\d)"
+    r"| ?(?:신고|구급|구조|불러|부르|전화|상황|대원|출동|안전|센터|종합|소방|순찰|안내))"
 )
 def _phone_or_code(found: Match) -> str:
     return found[0].count("+") * "플러스 " + " ".join(
-        map(single_examples, re.findall(r"\d+", found[0]))
+        map(digit_by_digit, re.findall(r"\d+", found[0]))
     )
+
+
+@_rule(rf"((?:{_CODES})(?:[은는이가]|\s?:)? ?)(\d{{4,}}|0\d+)(?![\d.])|(\d\d)(?= ?학번)")
+def _code(found: Match) -> str:
+    if found[2] and counter_in(found.string[found.end() : found.end() + _CONTEXT].lstrip()) not in (
+        "",
+        "번",
+    ):
+        return found[0]
+    return _standing_alone((found[1] or "") + digit_by_digit(found[2] or found[3]), found)
 
 
 @_rule(r"(2[0-4]|[01]?\d):([0-5]\d)(?::([0-5]\d))?(?!\d)[분시]?")
@@ -88,10 +158,13 @@ def _time(found: Match) -> str:
     return " ".join(f"{number}{name}" for number, name in parts if number or name == "시")
 
 
-@_rule(rf"(1[0-2]|[1-9])(?:·(\d\d?)(?!\d)|\.(\d\d?)(?= ?(?:{_EVENTS})))")
+@_rule(
+    rf"(1[0-2]|[1-9])(?:[{_DOTS}](\d\d?)(?!\d)"
+    rf"|[./](\d\d?)(?= ?(?:[가-힣]{{2,3}} ?)?(?:{'|'.join(_EVENTS.split())})))"
+)
 def _day_in_history(found: Match) -> str:
     month, day = found[1], found[2] or found[3]
-    return sino(int(month)) + (sino(int(day)) if day in ("10", month) else single_examples(day))
+    return sino(int(month)) + (sino(int(day)) if day in ("10", month) else digit_by_digit(day))
 
 
 @_rule(r"\d+(?:\.\d+){2,}")
@@ -109,6 +182,14 @@ def _unit(found: Match) -> str:
     speed = _SPEEDS.get(found[2], "")
     speed = "" if found.string.endswith((speed, speed.strip()), 0, found.start()) else speed
     return f"{speed}{found[1]} {UNITS.get(found[2]) or CURRENCIES[found[2]]}"
+
+
+@_rule(
+    rf"(?:(?<=[십백천만억몇여]) ?|(?<![{LATIN}\d])(?=[a-z]{{1,2}}당|[ck]?m[23]))"
+    rf"({_UNIT})(?![A-Za-z\d])"
+)
+def _unit_without_digits(found: Match) -> str:
+    return f" {UNITS[found[1]]}"
 
 
 @_rule(rf"(?<![^\s(~])([-+±])(?=\.?\d)(?=({_NUMBER}(?:~[-+]?{_NUMBER})? ?도)?)")
@@ -137,7 +218,7 @@ def _this_or_the_next(found: Match) -> str:
     return before(found[3], int(found[1])).strip()
 
 
-@_rule(r"(\d ?[가-힣]{1,6}) ?~ ?(?=\d|영하|마이너스)")
+@_rule(r"(\d+ ?[가-힣]{1,6}(?: [가-힣]{1,6})?) ?~ ?(?=\d|영하|마이너스)")
 def _range_of_amounts(found: Match) -> str:
     return f"{found[1]}에서 "
 
@@ -163,6 +244,11 @@ def _between_numbers(found: Match) -> str:
     return _SIGNS[found[0].strip()]
 
 
+@_rule(rf"(?<![{LATIN}])[b-df-hj-np-tv-z]{{2,4}}(?=\d(?![\d.]))")
+def _name_in_small_letters(found: Match) -> str:
+    return found[0].upper()
+
+
 @_rule(r"(?<=[A-Z])\d(?![\d.]| ?[층호동번])|(?<!\.)\d(?=[DGK](?![A-Za-z]))")
 def _digit_in_a_name(found: Match) -> str:
     return in_english(found[0])
@@ -172,14 +258,15 @@ def _digit_in_a_name(found: Match) -> str:
 def _number(found: Match) -> str:
     digits, decimals = found[2] or "0", found[3]
     following = found.string[found.end() : found.end() + _CONTEXT]
+    preceding = found.string[max(0, found.start() - _CONTEXT) : found.start()]
     if decimals:
-        words = f"{_whole(digits.lstrip('0') or '0')} 점 {single_examples(decimals, '영')} "
+        words = f"{_whole(digits.lstrip('0') or '0')} 점 {digit_by_digit(decimals, '영')} "
     elif found["ordinal"] or _is_code(digits, following):
         words = f"{_whole(digits)} "
     elif re.match(_MYRIADS, following) and not (found["space"] or counter_in(following)):
         words = "" if int(digits) == 1 and following[0] not in "억조" else sino(int(digits))
     else:
-        words = before(following, int(digits))
+        words = before(following, int(digits), preceding)
     attached = not found["space"] and (_PARTICLE.match(following) or not following[:1].isalnum())
     return (found["ordinal"] or "") + (words.rstrip() if attached else words)
 
@@ -190,7 +277,7 @@ def _is_code(digits: str, following: str) -> bool:
 
 
 def _whole(digits: str) -> str:
-    return single_examples(digits) if _is_code(digits, "") else sino(int(digits))
+    return digit_by_digit(digits) if _is_code(digits, "") else sino(int(digits))
 
 
 _MARKS = {"&": "앤", "+": "플러스", "#": "샵", "%": "퍼센트", "@": " 골뱅이 "}
