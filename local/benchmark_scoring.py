@@ -2,7 +2,7 @@
 
 Usage: python local/benchmark_scoring.py SENTENCES [UTTERANCES]
 
-SENTENCES has a sentence a line. kasr normalises and gives five measures with their intervals.
+SENTENCES has a sentence a line. kasr normalises and gives six measures with their intervals.
 jiwer gets text that is normalised already, and gives CER and WER.
 """
 

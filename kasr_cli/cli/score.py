@@ -27,6 +27,9 @@ def score(
     html: Annotated[
         Path | None, Option(metavar="FILE", help="Write a report with the errors.")
     ] = None,
+    no_audio: Annotated[
+        bool, Option("--no-audio", help="Leave a manifest's audio out of the report.")
+    ] = False,
     csv: Annotated[
         Path | None, Option(metavar="FILE", help="Write each utterance's counts.")
     ] = None,
@@ -34,6 +37,9 @@ def score(
     no_ids: Annotated[
         bool, Option("--no-ids", help="The lines have no ids, and are paired by their order.")
     ] = False,
+    equivalents: Annotated[
+        Path | None, Option(metavar="FILE", help="Spellings that count as equal: 오케이, OK")
+    ] = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Stage 7: CER, WER, sWER, and jamo and unit error rates, with confidence intervals."""
@@ -48,6 +54,8 @@ def score(
         lang=lang,
         side=side,
         no_ids=no_ids,
+        equivalents=equivalents,
+        audio=not no_audio,
         details=details,
         reports=reports,
         overwrite=overwrite,

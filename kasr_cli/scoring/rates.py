@@ -1,5 +1,6 @@
 """Error rates: total edit errors over total reference length."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from rapidfuzz.distance import Levenshtein
 
 from kasr_cli.scoring.spacing import respace
 from kasr_cli.text.normalize import normalize
+from kasr_cli.text.read_aloud import read_aloud
 
 MEASURES = {
     "cer": "CER",
@@ -17,8 +19,10 @@ MEASURES = {
     "wer": "WER",
     "swer": "sWER",
     "jer": "Jamo error rate",
+    "cer_spoken": "CER read aloud",
     "uer": "Unit error rate",
 }
+_IS_SPOKEN, _LATIN_WORD = re.compile("[가-힣 .,?!]*").fullmatch, re.compile("[A-Za-z]+")
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,34 @@ def scored_form(text: str) -> str:
     return normalize(text).casefold()
 
 
+def spoken_form(text: str) -> str:
+    return read_aloud(text).casefold()
+
+
+class Texts(NamedTuple):
+    """Each utterance in its `scored_form`, and in its `spoken_form`."""
+
+    scored: list[str]
+    spoken: list[str]
+
+
+def paired(references: Sequence[str], hypotheses: Sequence[str]) -> tuple[Texts, Texts]:
+    """For texts as they were written, since reading them aloud needs their capitals and marks."""
+    refs, hyps = (Texts(list(map(scored_form, x)), []) for x in (references, hypotheses))
+    for ref, hyp, *scored in zip(references, hypotheses, refs.scored, hyps.scored, strict=True):
+        if scored[0] == scored[1]:  # Marks that no measure counts must not part their readings.
+            hyp = ref
+        for texts, text, own in zip((refs, hyps), (ref, hyp), scored, strict=True):
+            texts.spoken.append(own if _IS_SPOKEN(text) else spoken_form(_cased_as(text, ref)))
+    return refs, hyps
+
+
+def _cased_as(text: str, reference: str) -> str:
+    """Case is not scored, and ktx must be read as the reference's KTX is."""
+    known = {word.lower(): word for word in _LATIN_WORD.findall(reference)}
+    return _LATIN_WORD.sub(lambda word: known.get(word[0].lower(), word[0]), text)
+
+
 def _letters(text: str) -> str:
     return text.replace(" ", "")
 
@@ -77,16 +109,16 @@ def _tally(
 
 
 def tally_errors(
-    references: Sequence[str],
-    hypotheses: Sequence[str],
-    split_units: Callable[[str], list[str]] | None = None,
+    refs: Texts, hyps: Texts, split_units: Callable[[str], list[str]] | None = None
 ) -> dict[str, Tally]:
-    """Every measure, for texts in their `scored_form`. `uer` needs `split_units`."""
+    """Every measure. `uer` needs `split_units`."""
+    references, hypotheses = refs.scored, hyps.scored
     tallies = {
         "cer": _tally(_letters, references, hypotheses),
         "cer_spaces": _tally(str, references, hypotheses),
         "wer": _tally(str.split, references, hypotheses),
         "swer": _tally(str.split, references, respace(references, hypotheses)),
         "jer": _tally(_jamo, references, hypotheses),
+        "cer_spoken": _tally(_letters, refs.spoken, hyps.spoken),
     }
     return tallies | ({"uer": _tally(split_units, references, hypotheses)} if split_units else {})

@@ -19,8 +19,8 @@ _WORD = re.compile(r"""["'“‘(]*\d*[가-힣]+[.,?!…"'”’)]*""")
 _NO_IDS = "To pair lines by their order, add --no-ids."
 
 
-def _scored(texts: dict[str, str], origin: Path, side: Side) -> list[str]:
-    scored = []
+def _unmarked(texts: dict[str, str], origin: Path, side: Side) -> list[str]:
+    unmarked = []
     for key, text in texts.items():
         if len(text) > MAX_CHARACTERS:
             raise UserError(
@@ -28,10 +28,10 @@ def _scored(texts: dict[str, str], origin: Path, side: Side) -> list[str]:
                 "characters. Cut it into utterances."
             )
         try:
-            scored.append(scored_form(without_marks(text, side)))
+            unmarked.append(without_marks(text, side))
         except UnbalancedBrackets as error:
             raise UserError(f"{origin}: in the text of {key}, {error}. {HOW_TO_PAIR}") from None
-    return scored
+    return unmarked
 
 
 def _numbered(path: Path) -> dict[str, str]:
@@ -57,7 +57,7 @@ class References:
     origin: Path
     ids: list[str]
     texts: list[str]
-    """In their `scored_form`."""
+    """As written, without a corpus's marks."""
     speakers: Sequence[str | None]
     durations: Sequence[float | None]
     side: Side = Side.SPELLING
@@ -76,11 +76,11 @@ class References:
         seconds: dict[str, float],
         side: Side,
     ) -> Self:
-        if not any(scored := _scored(texts, origin, side)):
+        if not any(map(scored_form, unmarked := _unmarked(texts, origin, side))):
             raise UserError(f"{origin} holds no reference text. Each line should be `id text`.")
         ids = list(texts)
         return cls(
-            origin, ids, scored, list(map(speakers.get, ids)), list(map(seconds.get, ids)), side
+            origin, ids, unmarked, list(map(speakers.get, ids)), list(map(seconds.get, ids)), side
         )
 
     @classmethod
@@ -111,7 +111,7 @@ class References:
         return references
 
     def hypotheses(self, path: Path) -> list[str]:
-        """One for each reference, in its `scored_form`. A missing one is all deletions."""
+        """One for each reference. A missing one is all deletions."""
         if self.by_line:
             return self._hypotheses_by_line(path)
         hyps, known = read_transcripts(path), set(self.ids)
@@ -132,7 +132,7 @@ class References:
             log.warning(
                 f"{path} has no line for {first_few(missing)}. Those references count as deleted."
             )
-        return _scored(
+        return _unmarked(
             {key: hyps[key].value if key in hyps else "" for key in self.ids}, path, self.side
         )
 
@@ -143,4 +143,4 @@ class References:
                 f"{path} has {count:,} lines, and {self.origin} has {len(self.ids):,}. "
                 "With --no-ids, each reference needs a line, which may be blank."
             )
-        return _scored({key: lines.get(key, "") for key in self.ids}, path, self.side)
+        return _unmarked({key: lines.get(key, "") for key in self.ids}, path, self.side)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from kasr_cli.scoring.breakdown import aligned_words
@@ -33,8 +33,8 @@ def table_lines(score: Score, details: bool) -> Iterator[str]:
     for name, count in score.counts.items():
         span = "{:.2f} to {:.2f}".format(*score.intervals[name])
         yield f"{MEASURES[name]:16}{count.rate:8.2f}%{count.errors:11,}{count.total:11,}{span:>20}"
-    if score.references.note:
-        yield f"Note: {score.references.note}"
+    if score.note:
+        yield f"Note: {score.note}"
     if score.comparisons:
         yield f"\nAgainst {score.against}. Below 0, {score.path} is better."
         yield f"{'':16}{'its rate':>9}{'difference':>11}{'p':>11}{'95% interval':>20}"
@@ -64,14 +64,15 @@ def utterance_csv(score: Score) -> str:
         [
             *(known.ids[at], known.speakers[at], known.durations[at]),
             *(errors[at], totals[at], words.errors[at], words.totals[at]),
-            *(known.texts[at], score.hypotheses[at]),
+            *(score.refs[at], score.hyps[at]),
         ]
         for at in score.worst_first
     )
     return as_csv(_COLUMNS, rows)
 
 
-def html_page(score: Score) -> str:
+def html_page(score: Score, clips: Callable[[list[int]], Mapping[int, str]] | None = None) -> str:
+    """`clips` gives the audio of as many of some utterances as it can, as data URLs."""
     from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
     pages = Environment(
@@ -81,12 +82,12 @@ def html_page(score: Score) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    wrong = [at for at in score.worst_first if score.tallies["cer"].errors[at]]
+    shown = score.worst_first[:MAX_SHOWN]
     return pages.get_template("report.html").render(
         score=score,
         known=score.references,
         names=MEASURES,
-        wrong=len(wrong),
-        shown=wrong[:MAX_SHOWN],
+        shown=shown,
+        clips=clips(shown) if clips else {},
         aligned_words=aligned_words,
     )

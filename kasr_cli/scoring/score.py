@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from kasr_cli.scoring import breakdown
+from kasr_cli.scoring.equivalents import Equivalents
 from kasr_cli.scoring.intervals import compare, interval
-from kasr_cli.scoring.rates import tally_errors
+from kasr_cli.scoring.rates import Texts, paired, tally_errors
 from kasr_cli.scoring.references import References
 from kasr_cli.utils.errors import UserError
 
@@ -19,10 +20,21 @@ class Score:
         path: Path,
         against: Path | None = None,
         split_units: Callable[[str], list[str]] | None = None,
+        equivalents: Path | None = None,
     ) -> None:
         self.references, self.path, self.against = references, path, against
-        self.hypotheses = references.hypotheses(path)
-        self.tallies = tally_errors(references.texts, self.hypotheses, split_units)
+        spellings = Equivalents.read(equivalents) if equivalents else None
+        self.note = references.note
+        if equivalents:
+            self.note = f"{self.note} The spellings in {equivalents.name} count as equal.".strip()
+
+        def texts_of(path: Path) -> tuple[Texts, Texts]:
+            refs, hyps = paired(references.texts, references.hypotheses(path))
+            return refs, spellings.apply(refs, hyps) if spellings else hyps
+
+        refs, hyps = texts_of(path)
+        self.refs, self.hyps = refs.scored, hyps.scored
+        self.tallies = tally_errors(refs, hyps, split_units)
         self.counts = {name: tally.sum() for name, tally in self.tallies.items()}
         if split_units and not self.counts["uer"].total:
             raise UserError(
@@ -31,7 +43,7 @@ class Score:
         self.intervals = {name: interval(tally) for name, tally in self.tallies.items()}
         self.comparisons = {}
         if against:
-            others = tally_errors(references.texts, references.hypotheses(against), split_units)
+            others = tally_errors(*texts_of(against), split_units)
             self.comparisons = {name: compare(self.tallies[name], others[name]) for name in others}
 
     @cached_property
@@ -43,7 +55,7 @@ class Score:
 
     @cached_property
     def confusions(self) -> dict[str, list[breakdown.Confusion]]:
-        return breakdown.confusions(self.references.texts, self.hypotheses)
+        return breakdown.confusions(self.refs, self.hyps)
 
     @cached_property
     def worst_first(self) -> list[int]:
@@ -58,8 +70,8 @@ class Score:
             report[name]["interval"] = self.intervals[name]
             if self.comparisons:
                 report[name]["against"] = self.comparisons[name]._asdict()
-        if self.references.note:
-            report["note"] = self.references.note
+        if self.note:
+            report["note"] = self.note
         if details:
             report |= {name: [x._asdict() for x in rows] for name, rows in self.groups.items()}
             for name, confusions in self.confusions.items():

@@ -30,6 +30,8 @@ def score_files(
     lang: Path | None,
     side: Side,
     no_ids: bool,
+    equivalents: Path | None,
+    audio: bool,
     details: bool,
     reports: Mapping[str, Path | None],
     overwrite: bool,
@@ -52,6 +54,7 @@ def score_files(
         ref,
         hyp,
         against,
+        equivalents,
         *(ref.with_name(x) for x in ("utt2spk", "utt2dur")),
         *(lang.glob("*") if lang else ()),
     ]
@@ -71,10 +74,11 @@ def score_files(
     for one in outputs.values():
         check_output_file(one.main)
     with claim(*outputs.values()):
-        scored = Score(read_references(ref, side, no_ids), hyp, against, split_units)
+        references, rows = _read_references(ref, side, no_ids)
+        scored = Score(references, hyp, against, split_units, equivalents)
         writers: dict[str, Callable[[Score], str]] = {
             "json": partial(json_report, details=details),
-            "html": html_page,
+            "html": partial(html_page, clips=partial(_clips, rows) if audio and rows else None),
             "csv": utterance_csv,
         }
         for kind, one in outputs.items():
@@ -82,12 +86,19 @@ def score_files(
     return scored
 
 
-def read_references(path: Path, side: Side = Side.SPELLING, no_ids: bool = False) -> References:
+def _clips(rows: Sequence[CutRecord], indices: list[int]) -> dict[int, str]:
+    from kasr_cli.stages.score_audio import audio_clips
+
+    return audio_clips(rows, indices)
+
+
+def _read_references(path: Path, side: Side, no_ids: bool) -> tuple[References, list[CutRecord]]:
+    """And their cuts, if it is a manifest."""
     if not is_manifest(path):
-        return (References.read_lines if no_ids else References.read)(path, side)
+        return (References.read_lines if no_ids else References.read)(path, side), []
     if no_ids:
         raise UserError(f"--no-ids is for two text files, and {path} is a manifest.")
-    return references_of(read_manifest(path, text_only=True), path, side)
+    return references_of(rows := read_manifest(path, text_only=True), path, side), rows
 
 
 def references_of(rows: Sequence[CutRecord], path: Path, side: Side = Side.SPELLING) -> References:

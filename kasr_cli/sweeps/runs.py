@@ -11,7 +11,7 @@ from kasr_cli.models.config import PretrainedConfig
 from kasr_cli.models.description import read_description
 from kasr_cli.models.folder import load_model
 from kasr_cli.runtime.model_folder import ModelFolder
-from kasr_cli.scoring.rates import tally_errors
+from kasr_cli.scoring.rates import paired, tally_errors
 from kasr_cli.stages.decode import decode_cuts
 from kasr_cli.stages.score import references_of
 from kasr_cli.stages.train import train
@@ -103,6 +103,6 @@ class Run:
             references = references_of(rows, cuts)
             if references.note:
                 log.warning("%s: %s", cuts, references.note)
-            tallies[name] = tally_errors(references.texts, references.hypotheses(hyp))
+            tallies[name] = tally_errors(*paired(references.texts, references.hypotheses(hyp)))
         parameters = load_model(model.path)[0].parameter_count
         return Outcome(parameters, read_description(model.path).trained, tallies)

@@ -22,8 +22,8 @@ def test_json_sums_the_cases_in_any_order(score):
     reference = "".join(f"u{n} {row[0]}\n" for n, row in rows)
     hypothesis = "".join(f"u{n} {row[1]}\n" for n, row in reversed(rows))
     report = json.loads(score(reference, hypothesis, "--json").out)
-    assert list(report) == ["cer", "cer_spaces", "wer", "swer", "jer"]
-    for column, measure in enumerate(report.values(), start=2):
+    assert list(report) == ["cer", "cer_spaces", "wer", "swer", "jer", "cer_spoken"]
+    for column, measure in enumerate(list(report.values())[:-1], start=2):
         errors, total = (sum(int(row[column].split("/")[i]) for _, row in rows) for i in (0, 1))
         low, high = measure.pop("interval")
         assert low < measure["rate"] < high
@@ -123,7 +123,8 @@ def test_the_page_and_the_csv_put_the_worst_first_and_keep_text_as_text(score, t
     outputs = ["--html", tmp_path / "a.html", "--csv", tmp_path / "a.csv"]
     score(references, f"right 네\n=1+1 +7\n{markup} 네\n007 1/3\n", *outputs)
     page = Page(tmp_path / "a.html")
-    assert not page.tags & {"script", "img", "link"}
+    assert not page.tags & {"img", "link"}
+    assert (tmp_path / "a.html").read_text("utf-8").count("<script") == 1
     assert not page.attributes & {"src", "href"}
     assert page.text.index(markup) < page.text.index("=1+1") < page.text.index("007")
     rows = read_csv(tmp_path / "a.csv")
@@ -202,3 +203,49 @@ def test_lines_without_ids(kasr, score):
 def test_ids_that_are_words_pass_where_something_shows_that_they_are_ids(score):
     for files in (["첫째\t가\n둘째\t나"] * 2, ["첫째 가\n둘째 나", "둘째 나\n첫째 가"]):
         assert json.loads(score(*files, "--json").out)["cer"]["total"] == 2
+
+
+@pytest.mark.parametrize(
+    ("reference", "hypothesis"),
+    [
+        ("35,000원입니다.", "삼만 오천 원입니다"),
+        ("유월 십 일 세 시", "6월 10일 3시"),
+        ("KTX 10%~20% 할인", "케이티엑스 십 퍼센트에서 이십 퍼센트 할인"),
+        ("KTX로 5km", "ktx로 오 킬로미터"),
+    ],
+)
+def test_the_other_form_of_a_number_is_right_when_read_aloud(score, reference, hypothesis):
+    report = json.loads(score(f"a {reference}\n", f"a {hypothesis}\n", "--json").out)
+    assert report["cer"]["errors"] > 0 == report["cer_spoken"]["errors"]
+
+
+def test_a_wrong_number_is_wrong_when_read_aloud(score):
+    spoken = json.loads(score("a 35,000원\n", "a 삼만 사천 원\n", "--json").out)["cer_spoken"]
+    assert (spoken["errors"], spoken["total"]) == (1, 5)
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("오케이\tOK\n유튜브\tYouTube\t유투브\n", "utf-8"),
+        ("# 메모\r\n오케이, ok,\r\n,,\r\n유튜브,YouTube\r\nyoutube,유투브\r\n", "utf-8-sig"),
+        ("OK|오케이\n\n유튜브;YouTube;유투브", "cp949"),
+    ],
+)
+def test_equivalents(score, tmp_path, text, encoding):
+    (pairs := tmp_path / "pairs.csv").write_bytes(text.encode(encoding))
+    references = "a 오케이 유튜브를 봐요\nb OK입니다\nc 오케이\n"
+    hypotheses = "a OK 유 투브를 봐요\nb 오케이입니다\nc book\n"
+    report = json.loads(score(references, hypotheses, "--json", "--equivalents", pairs).out)
+    assert (report["cer"]["errors"], report["cer"]["total"]) == (4, 17)
+    assert report["wer"]["errors"] == 1
+    assert report["cer_spoken"]["errors"] == 4
+    assert "pairs.csv" in report["note"]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"), [("오케이 OK\n", ":1: a line has two"), ("\n", "holds no")]
+)
+def test_equivalents_that_are_unclear(kasr, score, tmp_path, text, cause):
+    (pairs := tmp_path / "pairs.txt").write_text(text, "utf-8")
+    assert cause in score("a 네\n", "a 네\n", "--equivalents", pairs, how=kasr.refuses)

@@ -4,13 +4,14 @@ from functools import cache
 import jiwer
 import pytest
 
-from kasr_cli.scoring.rates import ErrorCount, character_errors, scored_form, tally_errors
+from kasr_cli.scoring.equivalents import Equivalents
+from kasr_cli.scoring.rates import ErrorCount, character_errors, paired, scored_form, tally_errors
 from kasr_cli.scoring.spacing import respace
 from tests.helpers import cases, random_hangul
 
 
 def count_errors(pairs):
-    texts = (list(map(scored_form, side)) for side in zip(*pairs, strict=True))
+    texts = paired(*zip(*pairs, strict=True))
     return {name: tally.sum() for name, tally in tally_errors(*texts).items()}
 
 
@@ -81,3 +82,14 @@ def test_cer_and_wer_are_jiwers_even_for_very_unequal_lengths():
     counts = count_errors(zip(references, hypotheses, strict=True))
     assert counts["wer"].rate == pytest.approx(100 * jiwer.wer(references, hypotheses))
     assert counts["cer_spaces"].rate == pytest.approx(100 * jiwer.cer(references, hypotheses))
+
+
+def test_equivalents_never_add_an_error():
+    chance = random.Random(0)
+    spellings = Equivalents([["가나", "AB"], ["나", "다 라"], ["2", "이"]])
+    pieces = ["가나", "ab", "나", "다라", "2", "이", "마", " ", " "]
+    for _ in range(500):
+        ref, hyp = (scored_form("".join(chance.choices(pieces, k=8))) for _ in range(2))
+        respelled = spellings.respelled(ref, hyp)
+        assert character_errors(ref, respelled).errors <= character_errors(ref, hyp).errors
+        assert spellings.respelled(ref, ref) == ref
