@@ -29,22 +29,33 @@ class Model:
         self._recognizer = recognizer
 
     def transcribe(
-        self, audio: str | os.PathLike[str] | np.ndarray, rate: int = SAMPLE_RATE
+        self,
+        audio: str | os.PathLike[str] | np.ndarray,
+        rate: int = SAMPLE_RATE,
+        *,
+        written: bool = False,
     ) -> Transcript:
-        """A file, or samples at `rate`: floats from -1 to 1 or int16, as [frames(, channels)]."""
+        """A file, or samples at `rate`: floats from -1 to 1 or int16, as [frames(, channels)].
+
+        `written` writes numbers as digits, and punctuates.
+        """
         if isinstance(audio, str | os.PathLike):
-            return self._recognizer.transcribe(read_recording(Path(audio)))
+            return self._recognizer.transcribe(read_recording(Path(audio)), written=written)
         if not 1000 <= rate <= 1_000_000:
             raise UserError(f"rate is in samples a second, such as 16000, not {rate}.")
         samples = normalize_level(as_samples(audio))
         blocks = (samples[at : at + BLOCK_FRAMES] for at in range(0, len(samples), BLOCK_FRAMES))
-        return self._recognizer.transcribe(resample_blocks(blocks, rate))
+        return self._recognizer.transcribe(resample_blocks(blocks, rate), written=written)
 
     def open_stream(
-        self, *, chunk_ms: int | None = None, silence: float = SILENCE_SECONDS
+        self,
+        *,
+        chunk_ms: int | None = None,
+        silence: float = SILENCE_SECONDS,
+        written: bool = False,
     ) -> Stream:
         """A stream of 16 kHz samples. A pause of `silence` seconds ends an utterance."""
-        return Stream(self._recognizer.in_chunks(chunk_ms), silence)
+        return Stream(self._recognizer.in_chunks(chunk_ms), silence, written=written)
 
 
 def load(

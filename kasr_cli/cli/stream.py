@@ -44,6 +44,9 @@ def stream(
             help="Endpointing: the trailing silence that ends an utterance.",
         ),
     ] = 0.8,
+    written: Annotated[
+        bool, Option("--written", help="Write numbers as digits, and punctuate, in final text.")
+    ] = False,
     threads: Annotated[int, Option(min=1, max=256, metavar="N", help="CPU threads.")] = 1,
     *,
     search: SearchOptions,
@@ -53,9 +56,8 @@ def stream(
     from kasr_cli.runtime.stream import Stream
 
     blocks = _source(audio, mic, mic_device)
-    recognition = Stream(
-        ModelFolder(model).load_recognizer(search, threads).in_chunks(chunk_ms), silence
-    )
+    recognizer = ModelFolder(model).load_recognizer(search, threads).in_chunks(chunk_ms)
+    recognition = Stream(recognizer, silence, written=written)
     with _display(as_json) as show, Interruptible(blocks) as source:
         try:
             for samples in source:

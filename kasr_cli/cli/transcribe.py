@@ -43,6 +43,14 @@ def transcribe(
         Path | None, Option(metavar="DIR", help="Write DIR/NAME.FORMAT for each file instead.")
     ] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace files in --out-dir.")] = False,
+    written: Annotated[
+        bool | None,
+        Option(
+            "--written/--no-written",
+            help="Write numbers as digits, and punctuate.  [default: for srt and vtt]",
+            show_default=False,
+        ),
+    ] = None,
     threads: Threads = None,
     *,
     search: SearchOptions,
@@ -56,6 +64,7 @@ def transcribe(
     recognizer = folder.load_recognizer(search, threads)
     if out_dir:
         check_not_input(filter(None, targets), [*audio, *folder.files, *search.files])
+    written = output in (Format.SRT, Format.VTT) if written is None else written
     failed = False
     for path, target in zip(audio, targets, strict=True):
         try:
@@ -65,7 +74,9 @@ def transcribe(
             )
             with claim(*outputs):
                 blocks = _with_progress(path, read_recording(path))
-                transcript = recognizer.transcribe(blocks, words=output != Format.TXT)
+                transcript = recognizer.transcribe(
+                    blocks, words=output != Format.TXT, written=written
+                )
                 text = _render(path, transcript, output)
                 for one in outputs:
                     one.write(text)

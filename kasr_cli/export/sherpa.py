@@ -1,5 +1,6 @@
 """What an export holds for sherpa-onnx, beside its graphs."""
 
+import shutil
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -14,10 +15,12 @@ from kasr_cli.runtime.export_folder import (
     CTC_GRAPH,
     HANGUL_FST,
     README,
+    WRITTEN_FST,
     ExportDescription,
     ExportKind,
 )
 from kasr_cli.search.options import SearchOptions
+from kasr_cli.text.written import GRAMMAR
 from kasr_cli.utils.files import write_text
 
 _TAIL_MS = 340  # of silence past a chunk, to bring out the last syllable
@@ -30,6 +33,7 @@ def write_sherpa_files(
     is_transducer = description.type is ExportKind.STREAMING_TRANSDUCER
     if units.kind is UnitKind.JAMO:
         write_hangul_fst(out / HANGUL_FST)
+    shutil.copyfile(GRAMMAR, out / WRITTEN_FST)
     if units.kind is UnitKind.BPE and is_transducer:
         # sherpa-onnx picks the pieces whose scores sum highest. The fewest pieces, and of those the
         # earliest merges, are nearly always what BPE picks.

@@ -16,7 +16,8 @@ MODEL, ENCODER, DECODER, JOINER = "model.onnx", "encoder.onnx", "decoder.onnx", 
 EXPORT_FILES = (DESCRIPTION, MODEL, ENCODER, DECODER, JOINER, *UNIT_FILES)
 # kasr reads none of these.
 README, HANGUL_FST, BPE_VOCAB, CTC_GRAPH = "README.md", "hangul.fst", "bpe.vocab", "ctc_graph.fst"
-SHERPA_FILES = (README, HANGUL_FST, BPE_VOCAB, CTC_GRAPH)
+WRITTEN_FST = "written.fst"
+SHERPA_FILES = (README, HANGUL_FST, WRITTEN_FST, BPE_VOCAB, CTC_GRAPH)
 
 
 class ExportKind(StrEnum):

@@ -21,6 +21,7 @@ from kasr_cli.runtime.network import (
 )
 from kasr_cli.runtime.segmentation import PASSAGES, Piece, transcribe_in_pieces
 from kasr_cli.runtime.transcript import Segment, Transcript, Word, words_of
+from kasr_cli.runtime.written import written_transcript
 from kasr_cli.search.alignment import align
 from kasr_cli.search.factory import SearchFactory
 from kasr_cli.search.interface import Labels, Search, TimedSearch, TokenSpan
@@ -127,9 +128,13 @@ class Recognizer:
         for batch in batches_by_duration(durations):
             yield from zip(batch, self.recognize([load(index) for index in batch]), strict=True)
 
-    def transcribe(self, blocks: Iterable[np.ndarray], *, words: bool = True) -> Transcript:
+    def transcribe(
+        self, blocks: Iterable[np.ndarray], *, words: bool = True, written: bool = False
+    ) -> Transcript:
         """A recording of any length, from its 16 kHz samples."""
-        return transcribe_in_pieces(blocks, PASSAGES, partial(self.segments, words=words))
+        segments = partial(self.segments, words=words or written)  # Punctuation uses the pauses.
+        transcript = transcribe_in_pieces(blocks, PASSAGES, segments)
+        return written_transcript(transcript) if written else transcript
 
     def segments(self, pieces: Iterable[Piece], *, words: bool = True) -> Iterator[Segment]:
         """One for each piece."""

@@ -12,6 +12,8 @@ from kasr_cli.audio.features import FRAME_SHIFT, HOP, SpectrumStream, features_o
 from kasr_cli.audio.levels import as_samples
 from kasr_cli.audio.vad import VAD_HOP, Activity, SpeechDetector
 from kasr_cli.runtime.recognizer import LAG_FRAMES, OnlineUtterance, Recognizer
+from kasr_cli.runtime.transcript import Segment
+from kasr_cli.runtime.written import written_segments
 from kasr_cli.search.factory import is_incremental
 from kasr_cli.utils.errors import UserError
 
@@ -50,7 +52,13 @@ class _OpenUtterance:
 
 
 class Stream:
-    def __init__(self, recognizer: Recognizer, silence_seconds: float = SILENCE_SECONDS) -> None:
+    def __init__(
+        self,
+        recognizer: Recognizer,
+        silence_seconds: float = SILENCE_SECONDS,
+        *,
+        written: bool = False,
+    ) -> None:
         if not is_incremental(recognizer.network.heads, recognizer.options):
             if recognizer.options.graph:
                 raise UserError("--backend k2 needs the whole utterance. Use the default.")
@@ -62,7 +70,7 @@ class Stream:
             )
         if not 0.2 <= silence_seconds <= 10:
             raise UserError(f"--silence takes 0.2 to 10 seconds, not {silence_seconds}.")
-        self._recognizer = recognizer
+        self._recognizer, self._written = recognizer, written
         self._pause = silence_seconds / FRAME_SHIFT
         self._reset()
 
@@ -143,6 +151,9 @@ class Stream:
             current.utterance.flush()
             self._lead.clear()
         text = self._recognizer.results(current.utterance.search)[0].text
+        if text and self._written:
+            pause = self._pause * FRAME_SHIFT if flush else math.nan
+            text = written_segments([Segment(text, 0, 0, [])], pause)[0].text
         if text or current.shown:
             yield self._event(current, text, final=True, latest=None if flush else current.changed)
 

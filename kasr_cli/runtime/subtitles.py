@@ -11,6 +11,8 @@ from kasr_cli.runtime.transcript import Segment, Transcript
 _MAX_CHARACTERS, _MAX_SECONDS = 32, 7
 # A word's times are those of its units' peaks, which begin late and end early.
 _LEAD_SECONDS, _LINGER_SECONDS = 0.2, 0.6
+_SENTENCE_ENDS = (".", "?", "!")
+_COMMA_SECONDS = 0.3  # A comma is as good a place to break as a gap this long.
 
 
 class Cue(NamedTuple):
@@ -20,13 +22,16 @@ class Cue(NamedTuple):
 
 
 def _split(words: list[Cue]) -> Iterator[Cue]:
-    """Halve until each part fits, preferring a long gap to an even split."""
+    """Halve until each part fits, preferring a comma or a long gap to an even split."""
     text, start, end = " ".join(word.text for word in words), words[0].start, words[-1].end
     if len(words) == 1 or (len(text) <= _MAX_CHARACTERS and end - start <= _MAX_SECONDS):
         yield Cue(text, start, end)
         return
     merits = [
-        after.start - before.end - abs(at / len(words) - 0.5)
+        after.start
+        - before.end
+        + _COMMA_SECONDS * before.text.endswith(",")
+        - abs(at / len(words) - 0.5)
         for at, (before, after) in enumerate(pairwise(words), start=1)
     ]
     at = merits.index(max(merits)) + 1
@@ -36,7 +41,10 @@ def _split(words: list[Cue]) -> Iterator[Cue]:
 
 def _cues_of(segment: Segment) -> Iterator[Cue]:
     words = [Cue(word.text, word.start, word.end) for word in segment.words]
-    return _split(words or [Cue(segment.text, segment.start, segment.end)])
+    words = words or [Cue(segment.text, segment.start, segment.end)]
+    ends = (at for at, word in enumerate(words[:-1], start=1) if word.text.endswith(_SENTENCE_ENDS))
+    for start, end in pairwise([0, *ends, len(words)]):
+        yield from _split(words[start:end])
 
 
 def cues(transcript: Transcript) -> Iterator[Cue]:

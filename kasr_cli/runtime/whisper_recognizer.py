@@ -94,8 +94,13 @@ class WhisperRecognizer:
     def in_chunks(self, chunk_ms: int | None = None) -> NoReturn:
         raise UserError("Whisper cannot stream" + (". Drop --chunk-ms." if chunk_ms else "."))
 
-    def transcribe(self, blocks: Iterable[np.ndarray], *, words: bool = True) -> Transcript:
-        """A recording of any length, from its 16 kHz samples. It always has the words."""
+    def transcribe(
+        self, blocks: Iterable[np.ndarray], *, words: bool = True, written: bool = False
+    ) -> Transcript:
+        """A recording of any length, from its 16 kHz samples.
+
+        It always has the words, and Whisper's own digits and punctuation.
+        """
         return transcribe_in_pieces(blocks, UTTERANCES, self.segments)
 
     def segments(self, pieces: Iterable[Piece]) -> Iterator[Segment]:

@@ -12,7 +12,7 @@ _TELLING_LETTERS = 10
 _ONE_SCRIPT = 0.9  # the share of held-out sentences past which too little is left
 
 
-class _HeldOut:
+class HeldOut:
     """Sentences, whatever their spaces and case. A long one is found inside other text too."""
 
     def __init__(self, lines: Iterable[str]) -> None:
@@ -44,7 +44,7 @@ def sentences_of(
 
     Each text comes with whether it is a training manifest's.
     """
-    banned = _HeldOut(held_out)
+    banned = HeldOut(held_out)
     read = [
         ([(x, banned.is_in(x)) for x in filter(None, map(label_text, lines))], is_training)
         for lines, is_training in texts

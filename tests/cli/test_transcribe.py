@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 import soxr
 
+from kasr_cli.api import load
 from kasr_cli.utils.tables import read_table
 from tests.helpers import RATE, SMOKE, hiss, speech, write, write_audio, write_media
 
@@ -59,9 +60,22 @@ def test_ffmpeg_reads_the_subtitles(kasr, export, tmp_path, form, codec):
         cues = [packet for packet in subtitles.demux() if packet.size]
         assert subtitles.streams[0].codec_context.name == codec
         assert 2.6 < cues[0].pts * cues[0].time_base < 3.6
-    assert (
-        " ".join(bytes(cue).decode() for cue in cues) + "\n" == kasr("transcribe", export, path).out
-    )
+    text = " ".join(bytes(cue).decode() for cue in cues) + "\n"
+    assert text == kasr("transcribe", export, path, "--written").out
+    assert text != kasr("transcribe", export, path).out
+    assert "주세요." not in kasr("transcribe", export, path, "--format", form, "--no-written").out
+
+
+def test_written_text_through_each_interface(kasr, export, tmp_path):
+    path, text = write_audio(tmp_path / "a.wav", speech(4)), "지금은 7시 20분입니다."
+    assert kasr("transcribe", export, path).out == "지금은 일곱 시 이십 분입니다\n"
+    assert kasr("transcribe", export, path, "--written").out == text + "\n"
+    assert kasr("stream", export, path, "--written").out == text + "\n"
+    model = load(export)
+    (segment,) = model.transcribe(path, written=True).segments
+    assert [word.text for word in segment.words] == text.split()
+    stream = model.open_stream(written=True)
+    assert [*stream.accept(speech(4)), *stream.finish()][-1].text == text
 
 
 def test_a_video_gives_the_text_of_its_audio(kasr, export, tmp_path):

@@ -18,6 +18,7 @@ from kasr_cli.lang.kinds import TokenKind
 from kasr_cli.runtime.model_folder import ModelFolder
 from kasr_cli.search.options import SearchOptions
 from kasr_cli.stages.lm import estimate_lm, splitter
+from kasr_cli.text.written import write_numbers
 from tests.helpers import RATE, speech
 
 UTTERANCES = [speech(number) for number in range(6)]
@@ -54,11 +55,10 @@ def models(kasr, small, learn, transducer, tmp_path_factory):
     }
 
 
-def in_sherpa(folder, kind, utterances, **options):
+def in_sherpa(folder, kind, utterances, rules=("hangul.fst",), **options):
     """(tokens, text) for each utterance. They are decoded together, as one batch."""
     files = {path.stem: str(path) for path in [*folder.glob("*.onnx"), folder / "tokens.txt"]}
-    if (rule := folder / "hangul.fst").exists():
-        files["rule_fsts"] = str(rule)
+    files["rule_fsts"] = ",".join(str(folder / rule) for rule in rules if (folder / rule).exists())
     if kind == "offline":
         recognizer = sherpa_onnx.OfflineRecognizer.from_zipformer_ctc(**files)
     elif kind == "ctc":
@@ -101,6 +101,16 @@ def test_sherpa_gives_kasrs_tokens_and_text(models, exported, units, kind, weigh
     assert all(" " in text for _, text in ours)
     assert [tokens for tokens, _ in theirs] == [tokens for tokens, _ in ours]
     assert [text.strip() for _, text in theirs] == [text for _, text in ours]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("units", ["jamo", "syllable", "bpe on mfcc"])
+def test_sherpa_writes_numbers_as_kasr_does(models, exported, units, kind):
+    folder = exported(models[units], *KINDS[kind])
+    ours = [write_numbers(text) for _, text in in_kasr(folder, kind, UTTERANCES)]
+    assert "지금은 7시 20분입니다" in ours
+    theirs = in_sherpa(folder, kind, UTTERANCES, rules=("hangul.fst", "written.fst"))
+    assert [text.strip() for _, text in theirs] == ours
 
 
 def test_sherpas_own_beam_search_runs_the_transducer(models, exported):

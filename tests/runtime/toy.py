@@ -31,8 +31,8 @@ class Toy:
         return Echo()
 
 
-def toy_recognizer():
-    return Recognizer(Toy(), Units(UnitKind.SYLLABLE, ["<blk>", "<unk>", "▁", "가"]))
+def toy_recognizer(syllable="가"):
+    return Recognizer(Toy(), Units(UnitKind.SYLLABLE, ["<blk>", "<unk>", "▁", syllable]))
 
 
 def words(*starts, seconds):
