@@ -55,11 +55,8 @@ def normalize(
     if written:
         from kasr_cli.text.written import write_numbers
 
-        steps = [
-            *steps * punctuated,
-            lambda text: " ".join(plain_forms(text).split()),
-            write_numbers,
-        ]
+        steps = [lambda text: " ".join(plain_forms(text).split()), write_numbers]
+        steps += [normalize_line] * punctuated
     if punctuated:
         from kasr_cli.text.punctuation import punctuate
 

@@ -45,6 +45,10 @@ class Equivalents:
             if line.lstrip().startswith("#") or not line.strip(f"{_SEPARATORS} "):
                 continue
             separator = next((one for one in _SEPARATORS if one in line.strip()), ",")
+            if separator == "," and re.search(r"\d,\d{3}", line) and '"' not in line:
+                raise UserError(
+                    f"{path}:{number}: a number has a comma. Put tabs between the spellings."
+                )
             groups.append(list(filter(scored_form, cells_of(line, separator))))
             if len(groups[-1]) < 2:
                 raise UserError(

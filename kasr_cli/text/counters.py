@@ -10,7 +10,7 @@ NATIVE_COUNTERS = """
     다발 단어 달 대 덩어리 덩이 돌 땀 마디 마리 명 모 모금 묶음 문장 문제 바가지 바구니 바늘 바퀴
     박스 발 발짝 방울 배 뿌리 번 번째 벌 병 보루 보따리 봉 봉지 봉투 뼘 사람 사발 살 상자 송이 수레
     숟가락 숟갈 스푼 시 시간 식구 쌍 알 움큼 자루 자리 작은술 잔 장 접시 정거장 조각 주먹 줄 줌 차례
-    채 척 칸 캔 컵 켤레 큰술 토막 톨 통 트럭 판 팩 편 포기 포대 표 푼
+    채 척 칸 캔 컵 켤레 큰술 토막 톨 통 트럭 판 팩 편 포기 포대 표
 """
 # Any other word takes Sino-Korean numerals too. A range repeats these.
 _SINO_COUNTERS = "개월 년 도 분 세 세기 원 월 위 인분 일 점 주 초 층 학년 회"
@@ -32,35 +32,39 @@ _NATIVE, _SINO = _one_of(NATIVE_COUNTERS), _one_of(_SINO_COUNTERS)
 _RUN_ON = re.compile("(개(?![월국년소사교항조])|명|살|마리|번(?![지길호가])|시간|시(?![즌리드트]))")
 OR_MORE = "여(?![행자성단객관왕권])"
 _VERBS = (
-    "주세|주시|주실|줘|사[서고와]|샀|[먹마][어었고셨시]|있|없|남[았아은]|넣|봤|읽|시[켜켰]"
-    "|팔[아았]|더"
+    "주세|주시|주실|줘|사[서고와]|샀|[먹마][어었고셨시]|있|없|남[았아은]|넣|봤|읽|시[켜켰]|팔[아았]"
 )
 RUN_ON_VERB = f"(?:{'|'.join(NATIVE_COUNTERS.split())})(?={_VERBS})"
-# Here the number names a thing, and counts nothing: 3번 출구, 2대 1.
+# Before these the number names or ranks a thing, and counts nothing: 3번 출구, 3대 기업.
 _NUMBERED = """
-    출구 버스 문제 국도 도로 게이트 방 채널 트랙 타자 선수 자리 좌석 창구 창고 레인 라인 코스 노선
-    칸 홈 홀 후보 그림 사진 카메라 염색체 아이언
+    출구 출입구 버스 문제 문항 항목 국도 도로 게이트 방 채널 트랙 타자 선수 자리 좌석 창구 창고 레인
+    라인 코스 노선 칸 홈 홀 후보 그림 사진 카메라 염색체 아이언 터미널 테이블 고객 손님 환자 학생
+    참가자 지원자 승강장 플랫폼 탑승구 정류장 계산대 카운터 부스 룸 교실 병실 강의실 진료실 사물함
+    엘리베이터 객차 열차 마을 메뉴 세트 버튼 보기 예제 슬라이드 파일 서버 시드 유니폼 교향곡 협주곡
+    소나타 선거구 확진자 기둥 구역 차선 코트
+"""
+_RANKED = """
+    기업 그룹 재벌 은행 국회 총선 대선 대통령 총리 의원 국왕 왕 군주 황제 교황 시장 회장 총장 사장
+    감독 주주 도시 강국 영양소 요소 원칙 과제 비극 불가사의 문명 종교 영화제 리그 대회 명산 사찰
+    미녀 천왕 개혁 보험 질환 암 악 맛집 성인 발명품
 """
 _NAMING = re.compile(
-    rf"번지|번\s*[가-힣]{{0,2}}(?:{'|'.join(_NUMBERED.split())})(?![하해했되문송])|대\s*\d|장\s*\d+\s*절"
-    r"|번(?:[을를]? ?(?:누[르른를]|눌[러렀]|선택|고르|골[라랐])|부터|[과와] |이?랑|에게)"
+    rf"번지|번\s*[가-힣]{{0,2}}(?:{'|'.join(_NUMBERED.split())})(?![하해했되문송])|장\s*\d+\s*절"
+    rf"|대\s*(?:\d|[가-힣]{{0,2}}(?:{'|'.join(_RANKED.split())})(?![하해했되]))"
+    r"|번(?: ?선(?![가-힣]{2})|부터|[과와] \d|이?랑 \d|에게"
+    r"|[이은] 정?답|[을를] ?(?:선택|고르|골[라랐]))"
 )
-_NAMED_BEFORE = re.compile(r"(?:정답|답|번호|기호|보기|내선|교향곡|협주곡|소나타)[은는이가]? ?$")
-_HOW_OFTEN = re.compile(r"(?:하루|매일|매주|매년|총|[주일달년]에) ?$")
-# What follows a count is a verb or one of these, and what follows a label or a rank is its noun.
-_VERB_ENDS = "다요고서면어아게며니지죠까네데는던을음함봄듯한할된본볼봐간갈온올준산해"
-_AFTER_A_COUNT = re.compile(
-    rf"\S+ +(?:[가-힣]*[{_VERB_ENDS}](?![가-힣])|[가-힣]*[았었였했됐봤갔왔샀]|[가-힣]{{2}}[하되]"
-    r"|[^가-힣]|더|다시|또|안 |못 |정도|이상|이하|이내|모두|중|만에|가량|밖에|연속|반복|동안"
-    r"|우승|구입|구매|보유|생산|판매|도입|추가)"
+_NAMED_BEFORE = re.compile(
+    r"(?:정답|답|번호|기호|보기|내선|교향곡|협주곡|소나타|\d번(?:과|이랑|부터))[은는이가]? ?$"
 )
-_MACHINES = re.compile(
-    r"(?:차|차량|버스|트럭|택시|기|폰|터|자전거|오토바이|[A-Z\d])[은는이가을를]? $"
-)
-_HONOURED = re.compile(r"(?:님|고객|어르신|어른|성인|일행|남자|여자)[이은]? $")
+_RANKED_IN = re.compile(r"(?:세계|국내|한국|조선|고려|역대|아시아|유럽)의? $")
+# 1번을 누르세요 names a key, and 벨을 2번 누르세요 counts.
+_PRESSED, _OBJECT = re.compile("번[을를]? ?(?:누[르른를]|눌[러렀])"), re.compile("[을를] $")
+_PEOPLE = re.compile(r"(?:손님|어르신|어른|성인|일행|남자|여자|남성|여성)[이은]? $")
 _HONOURS = re.compile(
-    r"분(?:께서|이세요|이신|이십|[이은을만]? ?(?:오[셨시세실신]|계[셨시세신십]|모[시셨셔십]))"
+    r"분(?:께서|이세요|이신|이십|[이은을] ?(?:오[셨시세실신]|계[셨시신]|모[시셨셔십]))"
 )
+_MINUTES = re.compile("분(?:간|쯤|만|이면| ?(?:[전후뒤]|동안|정도|늦|거리|걸|지[났나]|기다|남))")
 _MONTHS = {6: "유", 10: "시"}
 _ORDINALS = {"두": "둘", "세": "셋", "네": "넷"}
 
@@ -93,22 +97,21 @@ def counter_in(word: str) -> str:
 
 def _counts_natively(number: int, following: str, preceding: str) -> bool:
     if following.startswith("분"):  # Minutes, or people who are spoken of with respect.
-        is_time = re.match("분(?:간|쯤| ?(?:[전후뒤]|동안|만에|정도|늦|거리))", following)
-        return not is_time and bool(_HONOURS.match(following) or _HONOURED.search(preceding))
+        is_people = _HONOURS.match(following) or _PEOPLE.search(preceding)
+        return number <= 10 and bool(is_people) and not _MINUTES.match(following)
     found = _NATIVE.match(following) or _RUN_ON.match(following)
     if not found or _NAMING.match(following):
         return False
-    has_noun = following[1:2] == " " and following[2:] and not _AFTER_A_COUNT.match(following)
     match found[1]:
         case "시":
             return number <= 12
         case "시간":
             return number <= 20
         case "번":
-            has_noun = has_noun and not _HOW_OFTEN.search(preceding)
-            return number <= 20 and not has_noun and not _NAMED_BEFORE.search(preceding)
-        case "대":  # 20대 is an age, and 3대 기업 a rank.
-            return number % 10 > 0 and (not has_noun or bool(_MACHINES.search(preceding)))
+            is_key = _PRESSED.match(following) and not _OBJECT.search(preceding)
+            return number <= 20 and not (is_key or _NAMED_BEFORE.search(preceding))
+        case "대":  # 20대 is an age
+            return number % 10 > 0 and not _RANKED_IN.search(preceding)
     return True
 
 

@@ -31,11 +31,11 @@ _UNIT = "|".join(map(re.escape, sorted(UNITS, key=len, reverse=True)))
 _PARTICLE = re.compile(
     r"(?:[이가은는을를의에와과로야랑]|으로|에서|부터|까지|보다|처럼|이[고지면네]|이?[다라며죠나든요야랑란]"
     r"|이?니까|이?라[고는서면]|이?지만|인[데가지]|이?[에예]요|이어[서야도]|에[는도])(?![가-힣])"
-    r"|입니|이었|였"
+    r"|입니|이었|였|인데|이?거든|이?잖|이구요"
 )
 _EVENTS = """
-    절 전쟁 사변 운동 혁명 민주 광복 사태 사건 기념 반란 정변 쿠데타 테러 항쟁 의거 만세 참사 선언
-    성명 대책 선거 총선 묘지 유공자 참전
+    전쟁 사변 운동 혁명 민주 광복 사태 사건 기념 반란 정변 쿠데타 테러 항쟁 의거 만세 참사 선언 성명
+    대책 선거 총선 묘지 유공자 참전 군사 광주 지방선거 남북 독립 부정선거
 """
 # Their digits are read one by one.
 _CODES = "끝자리|뒷자리|앞자리|번호|비번|코드|암호"
@@ -71,13 +71,14 @@ def _standing_alone(words: str, found: Match) -> str:
     return words + " " * (following[:1].isalnum() and not _PARTICLE.match(following))
 
 
-@_rule(r"(?<![가-힣])([초중고])([1-6])(?![\d.])")
+@_rule(r"(?<![가-힣])([초중고])([1-6])(?![\d.명개곳일월시분번회위])")
 def _school_year(found: Match) -> str:
     return found[1] + sino(int(found[2]))
 
 
 @_rule(
-    rf"\d+(?:(?:0|(?: ?[천백만억])+) ?{OR_MORE}|(?:년|개월|달|주|일)(?=차(?![례이량]))"
+    rf"\d+(?:(?:0|(?: ?[천백만억])+) ?{OR_MORE}"
+    r"|(?:년|개월|달|주|일)(?=차[에의는가로를인입]?(?![가-힣]))"
     rf"|{RUN_ON_VERB})(?=[가-힣])"
 )
 def _missing_space(found: Match) -> str:
@@ -95,7 +96,7 @@ def _one_more_free(found: Match) -> str:
     return _standing_alone(f"{in_english(found[1])} 플러스 원", found)
 
 
-@_rule(r"(1[0-2]|0?[1-9])(:[0-5]\d)? ?(?i:([ap])\.?m\b\.?)")
+@_rule(r"(?:오[전후] ?)?(1[0-2]|0?[1-9])(:[0-5]\d)? ?(?i:([ap])\.?m\b\.?)")
 def _hour_in_english(found: Match) -> str:
     return f"{'오전' if found[3] in 'aA' else '오후'} {int(found[1])}{found[2] or '시'}"
 
@@ -133,7 +134,7 @@ def _date(found: Match) -> str:
 @_rule(
     r"(?:\+\d{1,3}[- ]\d{1,3}|0\d{1,3})[-.) ] ?\d{3,4}[-. ]\d{4}(?!\d)"
     r"|(?:\d{3}|1[5-8]\d\d)-\d{4}(?![\d-]| ?[년원명개])|\d+(?:-\d+){2,}|\d{6}-\d{7}"
-    r"|11[249](?=(?:[에로를가는와]|에서|에[는도]|입니다|죠)(?![가-힣])(?! ?\d)"
+    r"|119(?=(?:[가는와]|에[서는도]|입니다|죠)(?![가-힣]))|11[249](?=[에로를](?![가-힣])"
     r"| ?(?:신고|구급|구조|불러|부르|전화|상황|대원|출동|안전|센터|종합|소방|순찰|안내))"
 )
 def _phone_or_code(found: Match) -> str:
@@ -160,7 +161,7 @@ def _time(found: Match) -> str:
 
 @_rule(
     rf"(1[0-2]|[1-9])(?:[{_DOTS}](\d\d?)(?!\d)"
-    rf"|[./](\d\d?)(?= ?(?:[가-힣]{{2,3}} ?)?(?:{'|'.join(_EVENTS.split())})))"
+    rf"|(?:\.|/(?=\d\d))(\d\d?)(?= ?(?:절(?![감약단반차대])|{'|'.join(_EVENTS.split())})))"
 )
 def _day_in_history(found: Match) -> str:
     month, day = found[1], found[2] or found[3]
@@ -218,7 +219,7 @@ def _this_or_the_next(found: Match) -> str:
     return before(found[3], int(found[1])).strip()
 
 
-@_rule(r"(\d+ ?[가-힣]{1,6}(?: [가-힣]{1,6})?) ?~ ?(?=\d|영하|마이너스)")
+@_rule(r"(\d+ ?[가-힣]{1,6}(?: [가-힣]{1,6})?) ?~ ?(?=\d|영하|마이너스|오[전후])")
 def _range_of_amounts(found: Match) -> str:
     return f"{found[1]}에서 "
 
@@ -244,12 +245,12 @@ def _between_numbers(found: Match) -> str:
     return _SIGNS[found[0].strip()]
 
 
-@_rule(rf"(?<![{LATIN}])[b-df-hj-np-tv-z]{{2,4}}(?=\d(?![\d.]))")
+@_rule(rf"(?<![{LATIN}])[b-df-hj-np-tv-z]{{2,3}}(?=\d(?![\d.대개장]))")
 def _name_in_small_letters(found: Match) -> str:
     return found[0].upper()
 
 
-@_rule(r"(?<=[A-Z])\d(?![\d.]| ?[층호동번])|(?<!\.)\d(?=[DGK](?![A-Za-z]))")
+@_rule(r"(?<=[A-Z])\d(?![\d.대개]| ?[층호동번])|(?<!\.)\d(?=[DGK](?![A-Za-z]))")
 def _digit_in_a_name(found: Match) -> str:
     return in_english(found[0])
 

@@ -46,7 +46,10 @@ def without(spoken: Fst, rule: Fst) -> Fst:
 
 PARTICLE = one_of(words.PARTICLES)
 COPULA = one_of(words.COPULAS) + LETTER.star
-PARTICLES = copied(PARTICLE ** (0, 2) + (COPULA | one_of(words.SHORT_COPULAS)).ques)
+PARTICLES = copied(
+    (one_of(words.PARTICLES, but="의").ques + PARTICLE).ques
+    + (COPULA | one_of(words.SHORT_COPULAS)).ques
+)
 TAIL = (copied(one_of(words.SUFFIXES) ** (0, 2)) + PARTICLES).optimize()
 SURE_TAIL = (copied(one_of(words.SURE_SUFFIXES)).ques + PARTICLES).optimize()
 # Few enough that 삼분의 일 and 구분하고 stay apart.
@@ -97,7 +100,8 @@ def large() -> tuple[Fst, Fst]:
 
 LARGE, NAMED = large()
 WHOLE = (FOUR @ GROUPED | cross("영", "0") | LARGE).optimize()
-DECIMAL = (WHOLE + JOIN + cross("점", ".") + JOIN + ANY_DIGIT + (GAP + ANY_DIGIT).star).optimize()
+POINT = cross(union("점", "쩜"), ".")
+DECIMAL = (WHOLE + JOIN + POINT + JOIN + ANY_DIGIT + (GAP + ANY_DIGIT).star).optimize()
 SYLLABLE = union(*"영일이삼사오육칠팔구십백천만")
 ROUND, OTHERS, NEVER = map(one_of, [words.ROUND_WORDS, words.OTHER_WORDS, words.NEVER_NUMBERS])
 SPACED_ROUND = union(*"일이사오구팔") + " " + union(*"만천백")

@@ -23,6 +23,7 @@ from local.written.parts import (
     JOIN,
     LABELS,
     LARGE,
+    LETTER,
     MEASURE,
     NAMED,
     NOUN,
@@ -30,6 +31,7 @@ from local.written.parts import (
     PARTICLE,
     PARTICLES,
     PLAIN,
+    POINT,
     REST_OF_WORD,
     ROUND,
     SHORT_TAIL,
@@ -55,12 +57,14 @@ _BARE_COST = 0.25  # A number with its counter is the better match.
 # Nearly what copying it costs, so that a longer number has the first claim to it: 삼십일 일 부로.
 _SYLLABLE_COST = 2
 
+MYRIAD = JOIN + one_of("만 억")  # after 여: 20여만 명
+
 
 def counted() -> Fst:
     """Numbers that cannot be words, with any counter and any spacing."""
     not_years = pynini.project(SINO_DIGIT, "input") + " 천" + union(*"오육칠팔구") + "백" + ANY
     labelled = without(DOUBTFUL | not_years, SMALL) | without(DOUBTFUL, LARGE)
-    more = copied(accep("여")) + (SPACE.ques + (UNIT | AMOUNT | one_of(LABELS))).ques
+    more = copied(accep("여")) + MYRIAD.ques + (SPACE.ques + (UNIT | AMOUNT | one_of(LABELS))).ques
     named = without(DOUBTFUL, NAMED)
     # 구십사 is 94, and 오십시오 no time.
     together = without(one_of("일 사 구 조 시 과 가 자"), AMOUNT)
@@ -90,7 +94,7 @@ def look_alikes() -> Fst:
     """이천 원 and 구조 달러 are numbers, and 이천 쌀 and 구조 대원 are not."""
     round_number = ROUND | SPACED_ROUND | union(*"백천만")
     counters = UNIT | CURRENCY | one_of(words.AFTER_ROUND_NUMBERS, but=LABELS)
-    more = "여" + (SPACE + (counters | MEASURE)).ques
+    more = "여" + MYRIAD.ques + (SPACE + (counters | MEASURE)).ques
     strong = UNIT | one_of("원 달러 명 개")
     return (
         only(round_number, WHOLE)
@@ -99,7 +103,7 @@ def look_alikes() -> Fst:
         | only(round_number | OTHERS, SMALL | LARGE) + delete(SPACE) + one_of("년 년대 호 번")
         | only(ROUND | SPACED_ROUND, SMALL | LARGE) + "년"
         | only(union(*"백천"), WHOLE) + delete(SPACE) + one_of("일 가지")
-        | only(OTHERS, WHOLE) + delete(SPACE) + (UNIT | one_of("원 달러 회 위 일 개"))
+        | only(OTHERS, WHOLE) + delete(SPACE) + (UNIT | one_of("원 달러 회 위 일 개 동"))
         | only(ROUND, NAMED) + (APART + strong | SPACE + counters | more)
         | without(accep("구조원"), only(SYLLABLE + SPACE.ques + "조", NAMED) + APART + CURRENCY)
         | cross("만원", "10,000원") + one_of("짜리 어치 을 만 씩 밖에 으로 도 정도 이요")
@@ -131,7 +135,8 @@ def one_syllable() -> Fst:
         )
         if name not in "영이":
             counted |= cross(f"{name} ", str(number)) + one_of(words.BEGINNINGS) + REST_OF_WORD
-        rules.append(add_weight(counted, _SYLLABLE_COST / 2))
+        # 일 is the likeliest to be a word or a counter itself: 오 일 일 해요.
+        rules.append(add_weight(counted, _SYLLABLE_COST / 2 + (name == "일") * _BARE_COST))
     for phrase, followers in words.BEFORE.items():
         following = (
             SPACE.ques
@@ -145,7 +150,7 @@ def one_syllable() -> Fst:
     rules.append(
         cross("일층", "1층") + one_of("에 으로 은 이 입니다 부터 까지") + PARTICLES
     )  # or "more"
-    rules.append(cross("십여", "10여") + TAIL)
+    rules.append(cross("십여", "10여") + (MYRIAD + (SPACE + AMOUNT).ques).ques + TAIL)
     rules.append(between(1, 99) + JOIN + "년생" + PARTICLES)
     return union(*rules)
 
@@ -158,17 +163,20 @@ def dates_and_times() -> Fst:
     minute, second = (between(1, 59) + JOIN + name for name in "분초")
     when = one_of("에 부터 까지 쯤 경 달 말 초 중순") + PARTICLES
     at = one_of("에 부터 까지 쯤 경 께") + PARTICLES
-    what_time = one_of("가 는 를 로 다 야 요 예요 였 입니 네 죠 라 나 면 인데") + REST_OF_WORD
+    what_time = (
+        one_of("가 는 를 로 다 야 요 예요 였 입니 네 죠 라 나 면 인데 잖 거든 구요") + REST_OF_WORD
+    )
     return union(
         without(one_of("일월 이월"), month)
         + (copied(one_of(f"{words.SURE_SUFFIXES} 달 분 호")).ques + PARTICLES),
         month + when,
         between(1000, 2999) + JOIN + "년" + APART + month + (APART + day).ques + TAIL,
         month + APART + day + TAIL,
-        only(ANY + "십일", day) + one_of("간 째 동안 부터 까지 에 자 날") + PARTICLES,
+        only(ANY + "십일", day) + one_of("간 째 동안 부터 까지 에 자 날 이에요 입니다") + PARTICLES,
+        cross("이 일", "2일") + SPACE + one_of("오전 오후 새벽 밤") + SPACE + hour + TAIL,
         only(ANY + "십일", between(10, 90) + "일")
         + SPACE
-        + one_of("동안 만에 후 전 뒤")
+        + one_of("동안 만에 후 전 뒤 정도 남았다 남았어 남았어요 걸려 걸려요")
         + PARTICLES,
         between(10, 999) + delete(SPACE) + "일 만" + one_of("에 의 인 이다 이야 이에요 입니다"),
         copied(one_of("지난 오는 이달 지난달 다음달 매월 매달"))
@@ -207,13 +215,14 @@ def native_counts() -> Fst:
 
 
 def decimals() -> Fst:
-    myriads = JOIN + one_of("만 억 조") + (APART + (CURRENCY | UNIT | AMOUNT)).ques
+    myriads = JOIN + one_of("만 억 조") + (APART + (UNIT | without(accep("점"), AMOUNT))).ques
     # 백 점이다 and 이 점 이해 have no decimals, and 삼 점 일 등 may have none.
     doubtful = ANY + "점" + one_of("이 일") | ANY + "점" + ANY + " " + one_of("이 일 사 오")
     scores = ANY + one_of("십 백") + " 점 이"
     apart = without(ANY + "점" + SPACE.ques + "이" | ANY + " 이", DECIMAL)
     return union(
         DECIMAL + JOIN + UNIT + TAIL,
+        WHOLE + JOIN + POINT + JOIN + between(11, 99) + JOIN + UNIT + TAIL,
         without(ANY + "점이", DECIMAL) + delete(SPACE) + (AMOUNT | "년") + TAIL,
         DECIMAL + (JOIN + one_of("배 도 초") | "점" | myriads) + TAIL,
         add_weight(_with_particles(without(doubtful, apart)), _BARE_COST),
@@ -235,22 +244,33 @@ def digit_by_digit() -> Fst:
     telephone = (area + hyphen + group(3, 4) | company) + hyphen + group(4, 4)
     repeated = union(*(ANY + name * 3 + ANY for name in "오사구이"))  # 오오오 is a cry
     code = without(one_of(words.IDIOMS) | repeated, ANY_DIGIT ** (4, 20))
-    calls = SPACE.ques + one_of(words.CALLS) + REST_OF_WORD
+    # 오이구이 and 이사일이 are words. One of these digits, or a fifth, makes a code.
+    is_sure = ANY + union(*"삼육륙칠팔") + ANY | pynini.project(ANY_DIGIT, "input") ** (5, 20)
+    named = (
+        copied(one_of("번호 번호는 비밀번호 비밀번호는 인증번호 인증번호는 끝자리 뒷자리")) + SPACE
+    )
+    account = ANY_DIGIT ** (3, 8) + (cross(" ", "-") + ANY_DIGIT ** (2, 8)) ** (2, 4)
     return union(
-        telephone + PARTICLES,
-        add_weight(_with_particles(code), _BARE_COST),
+        _with_particles(telephone) | telephone + JOIN + "번" + PARTICLES,
+        add_weight(_with_particles(account), _BARE_COST),
+        add_weight(_with_particles(only(is_sure, code) | named + code), _BARE_COST),
         pynini.string_map([("일일구", "119"), ("공공칠", "007"), *words.EVENTS.items()])
         + (copied(one_of("전쟁 사변 사태 사건 혁명 광주 민주 구조 구급")) + REST_OF_WORD | TAIL),
         pynini.string_map(words.EVENTS_BEFORE.items()) + TAIL,
-        (cross("일일이", "112") | cross("일일사", "114")) + (calls | "에" + PARTICLES),
-        ANY_DIGIT**2 + JOIN + "학번" + TAIL,
+        (cross("일일이", "112") | cross("일일사", "114"))
+        + (SPACE.ques + "상황실" | "에")
+        + PARTICLES,
+        without(one_of("일이 이삼"), ANY_DIGIT**2) + JOIN + one_of("학번 년생") + TAIL,
+        (ANY_DIGIT**4 @ (one_of("19 20") + DIGIT**2)) + JOIN + "년" + TAIL,
     )
 
 
 def _with_particles(number: Fst) -> Fst:
-    """The 이 of 육십이라는 is likelier the copula's than a 2."""
-    after_two = without(one_of(words.SHORT_COPULAS), PARTICLES)
-    return without(ANY + "이", number) + PARTICLES | only(ANY + "이", number) + after_two
+    """The 이 of 오십이에요 and of 오육칠 이 번호 is no 2."""
+    after_two = without(one_of(words.AFTER_A_COPULAS_I) + ANY, PARTICLES)
+    digit = pynini.project(ANY_DIGIT, "input")
+    two = only(ANY + "이", without(ANY + digit**2 + " 이", number))
+    return without(ANY + "이", number) + PARTICLES | two + after_two
 
 
 def bare() -> Fst:
@@ -277,7 +297,7 @@ def ordinals() -> Fst:
     sure = without(union(*"일사"), number) | delete(SPACE) + without(union(*"일이"), number)
     ordinal = one_of(words.ORDINALS)
     return "제" + union(
-        number + delete(SPACE) + ordinal + TAIL,
+        without("일 차" + ANY + LETTER, number + delete(SPACE) + ordinal + PARTICLES),
         number + one_of("차 회") + TAIL,
         sure + delete(SPACE) + (ordinal | NOUN | MEASURE) + TAIL,
         JOIN + without(SYLLABLE, number) + ordinal + TAIL,
@@ -313,10 +333,14 @@ def numbers_in_a_row() -> Fst:
     score = without(ANY + "십 대 이", small + (accep(" 대 ") + small).plus)  # not 이십 대 이 여성
     fraction = WHOLE + JOIN + "분의 " + small + counter
     address = without(union(*"일이"), SMALL) + cross(" 다시 ", "-") + small + counter
-    counting = between(0, 9) + (SPACE + between(0, 9)) ** (2, 19)
+    digits = between(0, 9) + (SPACE + between(0, 9)) ** (2, 19)
+    threes = (" ".join(map(sino, range(n, n + 3))) for n in range(1, 8))
+    has_three = ANY + one_of(way for three in threes for way in (three, three[::-1])) + ANY
+    counting = only(has_three | (SYLLABLE + " ") ** 4 + ANY, digits)
+    school = between(1, 6) + JOIN + "학년" + SPACE + between(1, 20) + JOIN + "반"
     first, later = (delete(SPACE) + one_of(names) for names in words.TALLIES)
     tally = SINO_DIGIT + first + (SPACE + between(1, 99) + later).plus  # 일 남 이 녀
-    return union(score, fraction, address, counting, tally) + PARTICLES
+    return union(score, fraction, address, counting, school, tally) + PARTICLES
 
 
 def after_a_sign() -> Fst:
@@ -325,7 +349,7 @@ def after_a_sign() -> Fst:
     series = copied(one_of("시즌 레벨 버전 파트 챕터")) + SPACE.ques
     return union(
         sign + (WHOLE | DECIMAL) + (JOIN + (UNIT | "도")).ques + TAIL,
-        "만" + APART + between(1, 120) + JOIN + one_of("세 개월") + TAIL,
+        "만" + APART + between(1, 120) + JOIN + one_of("세 살 개월") + TAIL,
         "만 " + between(1, 99) + JOIN + "년" + TAIL,
         series + without(accep("이"), between(1, 9)) + PARTICLES,
         series + cross("이", "2") + copied(one_of("의 에 에서 는 를 가 로")),
@@ -340,12 +364,22 @@ def after_a_word() -> Fst:
 
 
 def kept() -> Fst:
-    """Idioms, and rough numbers such as 수 백 명 and 3 만 원, of which a part is a numeral."""
-    numeral = union(*"십백천만억") + (SPACE.ques + SYLLABLE).star
-    rough = (one_of("몇 수") | DIGIT.plus) + SPACE + numeral
+    """Idioms, and rough numbers of which a part is a numeral: 수백 만 명, 삼 사십 분, 3 만 원."""
+    place = union(*"십백천만억")
+    before, after = (SYLLABLE + SPACE.ques).star, (SPACE.ques + (SYLLABLE | place)).star
+    pair = union(*(sino(n) + SPACE.ques + sino(n + 1) for n in range(1, 9)))
+    rough = union(
+        before + one_of("몇 수") + SPACE.ques + place + after,
+        before + place + SPACE.ques + one_of("몇 수"),
+        DIGIT.plus + SPACE + place + after,
+        pair + place + (SPACE.ques + place).star,
+    )
     counter = SPACE.ques + (pynini.project(UNIT, "input") | AMOUNT | one_of(LABELS))
     these_three = "이 세 " + one_of(NATIVE_COUNTERS)
-    return (one_of(words.IDIOMS) | rough + counter.ques | these_three) + TAIL
+    chore = (
+        union(*"팔칠") + " 일" + one_of("이 은 도").ques + SPACE + one_of("없 있") + REST_OF_WORD
+    )
+    return (one_of(words.IDIOMS) | rough + counter.ques | these_three) + TAIL | chore
 
 
 RULES = [

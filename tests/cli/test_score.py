@@ -244,7 +244,8 @@ def test_equivalents(score, tmp_path, text, encoding):
 
 
 @pytest.mark.parametrize(
-    ("text", "cause"), [("오케이 OK\n", ":1: a line has two"), ("\n", "holds no")]
+    ("text", "cause"),
+    [("오케이 OK\n", ":1: a line has two"), ("\n", "holds no"), ("1,000, 천", "has a comma")],
 )
 def test_equivalents_that_are_unclear(kasr, score, tmp_path, text, cause):
     (pairs := tmp_path / "pairs.txt").write_text(text, "utf-8")

@@ -46,6 +46,10 @@ def test_punctuation(text):
 def test_the_command_writes_and_punctuates(kasr):
     lines = "이거 얼마예요, 삼만 오천 원입니다\n\n".encode()
     out = kasr("normalize", "--written", "--punctuate", stdin=lines).out
+    assert (
+        "2,500"
+        not in kasr("normalize", "--written", "--punctuate", stdin="이천, 오백 명".encode()).out
+    )
     assert out == "이거 얼마예요? 35,000원입니다.\n\n"
 
 
