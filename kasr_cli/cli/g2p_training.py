@@ -11,6 +11,10 @@ Config = Annotated[Path, Argument(metavar="CONFIG", help="A YAML config, as in r
 Experiment = Annotated[Path, Argument(metavar="EXP", help="The experiment's folder.")]
 Train = Annotated[Path, Option("--train", metavar="TABLE", help="Words and their pronunciations.")]
 Dev = Annotated[Path, Option("--dev", metavar="TABLE", help="Words to score after each epoch.")]
+Texts = Annotated[
+    list[Path] | None,
+    Option("--text", metavar="FILE", help="Korean sentences to learn from too. Repeatable."),
+]
 Threads = Annotated[
     int | None, Option(min=1, max=256, metavar="N", help="CPU threads.  [default: up to all]")
 ]
@@ -24,6 +28,7 @@ def train(
     as_teacher: Annotated[
         NetworkKind | None, Option(help="Train this teacher of the config, not its student.")
     ] = None,
+    texts: Texts = None,
     overrides: Overrides = None,
     threads: Threads = None,
 ) -> None:
@@ -35,11 +40,12 @@ def train(
 
     settings = load_settings(G2pConfig, config, overrides or ()).for_training(as_teacher)
 
+    from kasr_cli.g2p_training.data import TrainingData
     from kasr_cli.g2p_training.train import train
     from kasr_cli.models.device import use_threads
 
     use_threads(threads)
-    train(settings, experiment, train_table, dev)
+    train(settings, experiment, TrainingData(settings.target, train_table, dev, texts or ()))
 
 
 def distill(
@@ -57,6 +63,7 @@ def distill(
         Path | None,
         Option(metavar="DIR", help="Where the teachers' labels are kept.  [default: EXP/labels]"),
     ] = None,
+    texts: Texts = None,
     overrides: Overrides = None,
     threads: Threads = None,
 ) -> None:
@@ -68,11 +75,13 @@ def distill(
 
     settings = load_settings(G2pConfig, config, overrides or ()).for_distilling()
 
+    from kasr_cli.g2p_training.data import TrainingData
     from kasr_cli.g2p_training.train import distill
     from kasr_cli.models.device import use_threads
 
     use_threads(threads)
-    distill(settings, experiment, train_table, dev, teachers, unlabeled, labels)
+    data = TrainingData(settings.target, train_table, dev, texts or ())
+    distill(settings, experiment, data, teachers, unlabeled, labels)
 
 
 def export(

@@ -9,7 +9,7 @@ from kasr_cli.g2p.consonants import Juncture
 from kasr_cli.g2p.description import Symbols
 from kasr_cli.g2p.kinds import DEFAULT_BEAM, Target
 from kasr_cli.g2p.korean import pronounce
-from kasr_cli.g2p.spelling import LetterEncoder, choice_bits
+from kasr_cli.g2p.spelling import LetterEncoder
 from kasr_cli.g2p.table import Pronunciation
 
 END = 0
@@ -114,8 +114,8 @@ class Converter:
         """For each word that it can read, the likeliest junctures and then any close rivals."""
         chosen, kinds = {}, list(Juncture)
         for batch, decode in self._read(words):
-            choices = np.array(list(map(choice_bits, batch)))
-            probabilities = decode(np.arange(len(batch)), choices)[:, :-1]
+            choices = np.array(list(map(self.letter_encoder.choice_bits, batch)))
+            probabilities = decode(np.arange(len(batch)), choices)
             best = probabilities.argmax(axis=2)
             for word, row in zip(batch, best.tolist(), strict=True):
                 chosen[word] = [[kinds[kind] for kind in row]]
@@ -129,7 +129,7 @@ class Converter:
         """For words in lower case. One that is too long, or has unknown letters, is left out."""
         if self.symbols.target is Target.JUNCTURES:
             return {
-                word: ("".join(map(str, pronounce([word], junctures))),)
+                word: ("".join(map(str, pronounce([word], junctures[:-1]))),)
                 for word, (junctures, *_) in self.junctures(words).items()
             }
         prons = {}

@@ -5,7 +5,7 @@ import re
 from kasr_cli.g2p.consonants import TENSED, Juncture
 from kasr_cli.text.hangul import SILENT_LETTER, split_syllable
 
-_GLIDES = "ㅑㅒㅕㅖㅛㅠ"
+GLIDES = "ㅑㅒㅕㅖㅛㅠ"
 _NUMERAL = re.compile("[영공일이삼사오육칠팔구십백천만억조]+")
 _WORD_END = "(?:[이가은는을를의에도만과와로인들]|에서|으로|이다|이나)?$"
 
@@ -50,7 +50,7 @@ _WORD_WITH_N = "일입잎익잊읽잃잇"
 def between_words(before: str, after: str) -> Juncture:
     coda, (onset, vowel, _) = split_syllable(before[-1]).coda, split_syllable(after[0])
     is_numeral = bool(_NUMERAL.fullmatch(before))
-    if onset == SILENT_LETTER and (vowel in _GLIDES or after[0] in _WORD_WITH_N):
+    if onset == SILENT_LETTER and (vowel in GLIDES or after[0] in _WORD_WITH_N):
         # A particle ends its phrase, and the 일 of a number or a date takes no ㄴ.
         is_apart = _PARTICLE.search(before) or (
             after[0] == "일" and (is_numeral or before[-1] in "년월점")

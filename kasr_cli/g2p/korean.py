@@ -10,7 +10,10 @@ from kasr_cli.text.hangul import SILENT_LETTER, Syllable, split_syllable
 
 MAX_VARIANTS = 32
 Learnt = Mapping[str, list[list[Juncture]]]
-"""For some words, the ways to choose their junctures."""
+"""For some words, the ways to choose the juncture after each syllable.
+
+The last is TENSE if the word ends in -(으)ㄹ, which tenses the next (Article 27).
+"""
 
 # Words that the rules name, spelled again so that the general rules give their sound.
 _RESPELLED = {
@@ -35,10 +38,13 @@ def guess_junctures(word: str) -> list[Juncture]:
 
 def phrase_junctures(words: Sequence[str], learnt: Learnt) -> Iterator[list[Juncture]]:
     """The likeliest first. Inside a word they are the learnt ones, if it has any."""
-    between = [[], *([between_words(*pair)] for pair in pairwise(words))]
-    inside = (learnt.get(word) or [guess_junctures(word)] for word in words)
-    for chosen in product(*inside):
-        yield [one for gap, own in zip(between, chosen, strict=True) for one in (*gap, *own)]
+    between = [between_words(*pair) for pair in pairwise(words)]
+    own = (learnt.get(word) or [[*guess_junctures(word), Juncture.PLAIN]] for word in words)
+    for chosen in product(*own):
+        junctures = []
+        for (*inside, last), gap in zip(chosen, between, strict=False):
+            junctures += [*inside, last if last is Juncture.TENSE and gap is Juncture.WORD else gap]
+        yield junctures + chosen[-1][:-1]
 
 
 def _respelled(words: Sequence[str]) -> list[Syllable]:

@@ -8,14 +8,18 @@ from itertools import groupby
 
 import numpy as np
 
+from kasr_cli.g2p.consonants import Juncture
 from kasr_cli.g2p.kinds import Target
 from kasr_cli.g2p.korean import guess_junctures, open_choices
+from kasr_cli.text.hangul import split_syllable
 from kasr_cli.text.normalize import plain_forms
 
 MAX_LETTERS = 64
 HANGUL_WORD = re.compile("[가-힣]+")
 # The letter, up to three parts of it, and the rules' guess at the juncture after it.
 FEATURES = 5
+FINAL_L = "FINAL_L"
+"""Marks a word's last ㄹ. A model that has it among its letters says if that is -(으)ㄹ."""
 
 
 @cache
@@ -29,12 +33,13 @@ def features(word: str, target: Target) -> list[tuple[str, ...]]:
     if target is Target.JUNCTURES:
         for at, guess in enumerate(guess_junctures(word)):
             letters[at] += (guess.name,)
+        if _ends_in_l(word):
+            letters[-1] += (FINAL_L,)
     return letters
 
 
-def choice_bits(word: str) -> list[int]:
-    """After each syllable, a bit for each juncture to choose from. The last has only the first."""
-    return [*(sum(1 << kind for kind in place.values()) for place in open_choices(word)), 1]
+def _ends_in_l(word: str) -> bool:
+    return split_syllable(word[-1]).coda == "ㄹ"
 
 
 class LetterEncoder:
@@ -48,6 +53,12 @@ class LetterEncoder:
         if self._target is Target.JUNCTURES:
             return bool(HANGUL_WORD.fullmatch(word))
         return all(self._ids.keys() & _with_parts(letter)[:2] for letter in word)
+
+    def choice_bits(self, word: str) -> list[int]:
+        """After each syllable, a bit for each juncture to choose from."""
+        bits = [sum(1 << kind for kind in place.values()) for place in open_choices(word)]
+        may_tense = FINAL_L in self._ids and _ends_in_l(word)
+        return [*bits, 1 << Juncture.PLAIN | may_tense << Juncture.TENSE]
 
     def words_in(self, text: str) -> list[str]:
         """Marks that the model does not know only part the words."""

@@ -18,7 +18,10 @@ class G2pTrainingConfig(LoopConfig):
 class DistillationConfig(Settings):
     level: Level = Level.TOKEN
     weight: float = Field(0.9, ge=0, le=1)
+    dropout: float | None = Field(None, ge=0, le=0.9)
     unlabeled_words: PositiveInt = 300_000
+    spliced_words: int = Field(0, ge=0, le=10_000_000)
+    table_copies: int = Field(1, ge=1, le=100)
     beam: int = Field(DEFAULT_BEAM, ge=1, le=256)
 
 
@@ -44,4 +47,7 @@ class G2pConfig(Settings):
         return type(self)(target=self.target, model=model, training=self.training)
 
     def for_distilling(self) -> Self:
-        return self.model_copy(update={"teachers": TeachersConfig()})
+        model, dropout = self.model, self.distillation.dropout
+        if dropout is not None:
+            model = model.model_copy(update={"dropout": dropout})
+        return self.model_copy(update={"teachers": TeachersConfig(), "model": model})

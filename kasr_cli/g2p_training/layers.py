@@ -41,7 +41,7 @@ class _TransformerLayer(nn.Module):
         width, inner = config.width, config.width * config.expansion
         self.norm, self.attention = nn.LayerNorm(width), Attention(width, config.heads)
         self.feed_forward = nn.Sequential(
-            nn.LayerNorm(width), nn.Linear(width, inner), nn.ReLU(True), nn.Linear(inner, width)
+            nn.LayerNorm(width), nn.Linear(width, inner), nn.ReLU(), nn.Linear(inner, width)
         )
         self.dropout = Dropout(config.dropout)
 

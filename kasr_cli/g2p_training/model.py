@@ -83,7 +83,7 @@ class G2pModel(nn.Module):
         where = torch.cat([sinusoids(places, half), sinusoids(places[-1] - places, half)], dim=1)
         x = self.embedding(letters).sum(dim=2) + where
         if torch.is_autocast_enabled(x.device.type):
-            x = x.bfloat16()
+            x = x.to(torch.get_autocast_dtype(x.device.type))
         encoded = self.encoder(self.dropout(x))
         return self.decoder.start(encoded) if self.decoder else (encoded,)
 

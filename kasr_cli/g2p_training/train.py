@@ -2,96 +2,72 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from random import Random
 
 import torch
 
 from kasr_cli.g2p.description import Summary, Symbols, read_description
-from kasr_cli.g2p.kinds import Level, Target
-from kasr_cli.g2p.spelling import MAX_LETTERS, LetterEncoder
-from kasr_cli.g2p.table import Table, read_table
+from kasr_cli.g2p.kinds import Level
+from kasr_cli.g2p.spelling import LetterEncoder
+from kasr_cli.g2p.table import Table
 from kasr_cli.g2p_training.config import G2pConfig
-from kasr_cli.g2p_training.examples import Example, find_symbols, make_examples
+from kasr_cli.g2p_training.data import TrainingData
+from kasr_cli.g2p_training.examples import Example, make_examples
 from kasr_cli.g2p_training.folder import save_model
-from kasr_cli.g2p_training.inflections import inflections
 from kasr_cli.g2p_training.model import G2pModel
 from kasr_cli.g2p_training.task import G2pTask
-from kasr_cli.g2p_training.teachers import Teachers, most_similar
-from kasr_cli.models.device import choose_device
+from kasr_cli.g2p_training.teachers import Teachers
+from kasr_cli.g2p_training.unlabeled import most_similar, spliced
+from kasr_cli.models.device import training_device
 from kasr_cli.training.distributed import DistributedContext
 from kasr_cli.training.experiment import Experiment
 from kasr_cli.training.trainer import Trainer
-from kasr_cli.utils.console import first_few, log
+from kasr_cli.utils.console import log
 from kasr_cli.utils.errors import UserError
 from kasr_cli.utils.files import read_text
 from kasr_cli.utils.seeds import seed_of
-from kasr_cli.utils.stamps import digest
 
 
-def train(config: G2pConfig, folder: Path, train_table: Path, dev_table: Path) -> None:
-    table, dev = _read_tables(train_table, dev_table, config.target)
-    symbols = find_symbols(table, config.target, train_table)
-    examples = _examples_of(table, symbols, train_table)
-    inputs = _inputs(table, dev)
-    _run(config, Experiment(folder), inputs, symbols, lambda: examples, len(examples), dev)
+def train(config: G2pConfig, folder: Path, data: TrainingData) -> None:
+    symbols = data.symbols()
+
+    def prepare() -> tuple[list[Example], int]:
+        return (examples := data.examples(symbols)), len(examples)
+
+    _run(config, Experiment(folder), data.digests(), symbols, prepare, data.dev)
 
 
 def distill(
     config: G2pConfig,
     folder: Path,
-    train_table: Path,
-    dev_table: Path,
+    data: TrainingData,
     teacher_folders: Sequence[Path],
     unlabeled: Path | None,
     cache: Path | None,
 ) -> None:
-    table, dev = _read_tables(train_table, dev_table, config.target)
     teachers = Teachers(teacher_folders, config, cache or folder / "labels")
     symbols, settings = teachers.symbols, config.distillation
-    examples = _examples_of(table, symbols, train_table)
-    candidates = _candidates(unlabeled, symbols, table | dev) if unlabeled else []
+    candidates = _candidates(unlabeled, symbols, data.table | data.dev) if unlabeled else []
 
     def pseudo_labelled(words: Sequence[str]) -> list[Example]:
         return list(make_examples(teachers.label(words), symbols)) if words else []
 
-    def prepare() -> list[Example]:
-        extra = pseudo_labelled(most_similar(candidates, table, settings.unlabeled_words))
+    def prepare() -> tuple[list[Example], int]:
+        examples = data.examples(symbols)
+        words = most_similar(candidates, data.table, settings.unlabeled_words)
+        readable = sorted({example.word for example in examples})
+        # A splice may be a dev word, as it may be any new word, so dev stays like them.
+        words += spliced(readable, settings.spliced_words, {*data.table, *words}, Random(0))
+        extra = pseudo_labelled(words)
         if settings.level is Level.SEQUENCE:
-            return pseudo_labelled(list({example.word for example in examples})) + extra
-        return teachers.add_teacher_probs(examples, settings.weight) + teachers.add_teacher_probs(
-            extra, 1
-        )
+            own = pseudo_labelled(readable)
+        else:
+            own = teachers.add_teacher_probs(examples, settings.weight)
+            extra = teachers.add_teacher_probs(extra, 1)
+        return own * settings.table_copies + extra, len(examples)
 
-    inputs = _inputs(table, dev, teachers.identity, candidates)
-    _run(config, Experiment(folder), inputs, symbols, prepare, len(examples), dev)
-
-
-def _inputs(
-    table: Table, dev: Table, teachers: str = "", unlabeled: Sequence[str] = ()
-) -> dict[str, str]:
-    tables = {"--train": digest(table.items()), "--dev": digest(dev.items())}
-    return tables | {"--teacher": teachers, "--unlabeled": digest(unlabeled)}
-
-
-def _read_tables(train_table: Path, dev_table: Path, target: Target) -> tuple[Table, Table]:
-    table, dev = read_table(train_table), read_table(dev_table)
-    unseen = {word: prons for word, prons in dev.items() if word not in table}
-    if not unseen:
-        raise UserError(f"Every word of {dev_table} is in {train_table}. Hold some out for dev.")
-    if len(unseen) < len(dev):
-        log.info(f"{len(dev) - len(unseen):,} dev words are in train too, and are not scored.")
-    return table | inflections(table) if target is Target.JUNCTURES else table, unseen
-
-
-def _examples_of(table: Table, symbols: Symbols, path: Path) -> list[Example]:
-    examples = list(make_examples(table, symbols))
-    if not examples:
-        raise UserError(f"{path} has no word that a model of these {symbols.target} can learn.")
-    if left_out := sorted(table.keys() - {example.word for example in examples}):
-        log.warning(
-            f"Left out of {path}, for letters or phones that do not fit the model, "
-            f"or for more than {MAX_LETTERS} letters: {first_few(left_out)}."
-        )
-    return examples
+    inputs = data.digests(teachers.identity, candidates)
+    _run(config, Experiment(folder), inputs, symbols, prepare, data.dev)
 
 
 def _candidates(path: Path, symbols: Symbols, labelled: Table) -> list[str]:
@@ -108,17 +84,16 @@ def _run(
     experiment: Experiment,
     inputs: dict[str, str],
     symbols: Symbols,
-    prepare: Callable[[], list[Example]],
-    epoch_size: int,
+    prepare: Callable[[], tuple[list[Example], int]],
     dev: Table,
 ) -> None:
-    """`prepare` may take minutes, so it is called only if there is training to do."""
-    settings, device = config.training, choose_device(config.training.device)
+    """`prepare` gives the examples and how many make an epoch. It may take minutes."""
+    settings, device = config.training, training_device(config.training.device)
     with experiment.claim(config, inputs, lambda: _is_finished(experiment, config)):
         if experiment.is_final or _is_finished(experiment, config):
             log.info("%s is up to date.", experiment.model)
             return
-        examples = prepare()
+        examples, epoch_size = prepare()
         torch.manual_seed(seed_of(settings.seed, "weights"))
         model = G2pModel(config.model, symbols).to(device)
         parameters = sum(weights.numel() for weights in model.parameters())

@@ -10,6 +10,7 @@ stage=1          # the first stage to run
 stop_stage=5     # the last stage to run
 corpus=          # the folder of tables
 language=en      # what their names begin with; ko is pronounced in Hangul
+text=            # for ko, a file or a folder of sentences to learn running text from
 work=$here/work  # the folder for all that the stages write
 config=          # conf/ko.yaml for ko, and else conf/en.yaml; conf/paper.yaml is for a GPU
 exp=             # the experiments' folder; <config> under --work by default
@@ -41,6 +42,14 @@ scored=${tables}_test.tsv
 [[ -f $scored ]] || scored=${tables}_dev.tsv
 unlabeled=${tables}_unlabeled.txt
 [[ -f $unlabeled ]] || unlabeled=$unlabeled.gz
+
+if [[ -d $text ]]; then
+  for file in "$text"/*; do
+    [[ ! -f $file ]] || overrides+=(--text "$file")
+  done
+elif [[ -n $text ]]; then
+  overrides+=(--text "$text")
+fi
 
 teachers=(transformer lstm conv)
 students=(token)

@@ -24,6 +24,11 @@ def test_the_examples_of_the_rules(kasr):
     assert len(wrong) <= 0.03 * len(rows), wrong
 
 
+def test_everyday_words(kasr):
+    spellings, expected, _ = zip(*cases("pronunciation-everyday.tsv"), strict=True)
+    assert tuple(convert(kasr, spellings)) == expected
+
+
 # Model-labelled. The first are tensed by what they are, and the others only look like such words.
 RUNNING_TEXT = """
 발달이:발따리 중요성을:중요썽을 자갈길:자갈낄 평가가:평까가 사건과:사껀과 인기를:인끼를

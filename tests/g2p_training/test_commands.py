@@ -77,6 +77,24 @@ def test_a_batch_of_unlabeled_words_alone(kasr, command, teachers, tmp_path):
     assert list(read_table(labels)) == ["taxinetic"]
 
 
+def test_students_share_the_teachers_outputs(kasr, toy, command, teachers, tmp_path, monkeypatch):
+    options = ["--teacher", teachers[0], "--labels", tmp_path / "labels", "--set=training.epochs=1"]
+    options += ["--unlabeled", toy / "toy_unlabeled.txt", "--set=distillation.dropout=0.3"]
+    kasr(*command("distill", tmp_path / "first", *options))
+    monkeypatch.setattr("kasr_cli.g2p_training.teachers.ensemble", lambda networks: None)
+    kasr(*command("distill", tmp_path / "second", *options))
+    first, second = (tmp_path / name / "model/g2p.safetensors" for name in ("first", "second"))
+    assert first.read_bytes() == second.read_bytes()
+    assert kasr("info", first.parent, "--get", "model.dropout").out == "0.3\n"
+
+
+def test_spliced_words_are_labelled_without_a_word_list(kasr, toy, command, teachers, tmp_path):
+    options = ["--set=distillation.spliced_words=30", "--set=training.epochs=1"]
+    kasr(*command("distill", tmp_path, "--teacher", teachers[0], *options))
+    (labels,) = map(read_table, tmp_path.glob("labels/*.tsv"))
+    assert len(labels.keys() - read_table(toy / "toy_train.tsv").keys()) == 30
+
+
 def test_a_stopped_run_resumes_to_the_same_weights(kasr, command, teachers, tmp_path, monkeypatch):
     options = [*each("--teacher", teachers), "--set=training.epochs=2", "--set=model.dropout=0.1"]
     options += ["--set=training.checkpoint_minutes=0.0000001"]
@@ -172,8 +190,11 @@ def test_the_recipe_learns_korean_tensing_that_the_rules_miss(kasr, toy, tmp_pat
     rows = [f"{one}굽\t{one}꿉\n{one}국\t{one}국\n" for one in firsts]
     write(tmp_path / "ko_train.tsv", "".join(rows[4:]))
     write(tmp_path / "ko_dev.tsv", "".join(rows[:4]))
+    write(tmp_path / "text/a.txt", "내가 쉴 곳이다. 물을 주세요.\n" * 40)
     options = ["--corpus", tmp_path, "--language=ko", "--config", toy / "toy.yaml", "--jobs=2"]
+    options += ["--text", tmp_path / "text"]
     result = run_recipe(ROOT / "recipes/g2p/run.sh", *options, "--work", tmp_path, "--stop-stage=3")
     assert result.returncode == 0, result.stderr
     convert = ["g2p", "convert", "--model", tmp_path / "ko_toy/export"]
     assert kasr(*convert, stdin="나굽, 나국".encode()).out == "나꿉 나국\n"
+    assert kasr(*convert, stdin="쉴 국, 물을 국".encode()).out == "쉴 꾹 무를 국\n"

@@ -1,3 +1,5 @@
+from random import Random
+
 import numpy as np
 import pytest
 import torch
@@ -13,7 +15,7 @@ from kasr_cli.g2p_training.folder import as_network, save_model
 from kasr_cli.g2p_training.inflections import inflections
 from kasr_cli.g2p_training.model import G2pModel
 from kasr_cli.g2p_training.task import G2pTask, collate, token_losses
-from kasr_cli.g2p_training.teachers import most_similar
+from kasr_cli.g2p_training.unlabeled import most_similar, spliced
 
 TABLES = {
     Target.PHONES: {"abcd": [tuple("WXYZ"), tuple("WX")], "dcba": [tuple("ZYXWW")]},
@@ -117,3 +119,9 @@ def test_inflections_keep_a_words_sounds_and_follow_the_grammar():
     found = known.keys() & forms.keys()
     assert {word[0] for word in found} >= {"돈", "안", "할"}
     assert {word: forms[word] for word in found} == {word: known[word] for word in found}
+
+
+def test_words_are_spliced_at_three_shared_letters():
+    known = ["martin", "cartoon", "ox"]
+    assert set(spliced(known, 10, known, Random(0))) == {"martoon", "cartin"}
+    assert spliced(["ox"], 10, (), Random(0)) == []

@@ -1,18 +1,24 @@
-# CMUDict on two CPU cores. Each training takes one of them for less than half an hour.
-model: {width: 128, encoder_layers: 3, decoder_layers: 2} # the student
+# CMUDict. Each training takes one CPU core for one to three hours.
+model: {width: 144, encoder_layers: 4, decoder_layers: 2, dropout: 0.15} # the student
 teachers:
-  transformer: {width: 192, encoder_layers: 3, decoder_layers: 2, expansion: 3}
-  lstm: {width: 256, encoder_layers: 2, decoder_layers: 2, heads: 2, dropout: 0.2}
-  conv: {width: 192, encoder_layers: 5, decoder_layers: 3, heads: 2, dropout: 0.15}
+  transformer: {width: 144, encoder_layers: 4, decoder_layers: 2, dropout: 0.15}
+  lstm: {width: 224, encoder_layers: 2, decoder_layers: 2, heads: 2, dropout: 0.25}
+  conv: {width: 160, encoder_layers: 6, decoder_layers: 3, heads: 2, dropout: 0.2}
 training:
-  epochs: 20
+  epochs: 50
+  batch_words: 512
+  label_smoothing: 0.1
   optimizer: muon
-  learning_rate: 0.005
+  learning_rate: 0.004
   weight_decay: 0.1
   schedule: linear
-  warmup_steps: 100
+  warmup_steps: 200
   clip_norm: 1
-  average: 3
+  average: 5
   checkpoint_minutes: 5
 distillation:
-  unlabeled_words: 200000
+  dropout: 0 # Soft targets and unlabeled words regularise enough.
+  unlabeled_words: 80000
+  spliced_words: 320000
+  table_copies: 2
+  beam: 1

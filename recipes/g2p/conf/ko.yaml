@@ -1,13 +1,13 @@
-# Korean on two CPU cores, a few minutes for each training. The rules give the sounds, and the
+# Korean on two CPU cores, about ten minutes for each training. The rules give the sounds, and the
 # models choose only what spelling leaves open. They have no decoder.
 target: junctures
-model: {type: conv, width: 128, encoder_layers: 3, dropout: 0.2} # the student
+model: {type: conv, width: 128, encoder_layers: 3, dropout: 0.15} # the student
 teachers:
   transformer: {width: 128, encoder_layers: 3, expansion: 2, dropout: 0.2}
   lstm: {width: 128, encoder_layers: 2, dropout: 0.2}
   conv: {width: 128, encoder_layers: 3, dropout: 0.25}
 training:
-  epochs: 30
+  epochs: 16
   batch_words: 512
   optimizer: muon
   learning_rate: 0.005
