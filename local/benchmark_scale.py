@@ -42,12 +42,12 @@ def make_tree(root: Path, words: list[str], count: int) -> None:
         write_text(root / f"{split}.trn", "".join(lines))
 
 
-def _kilobytes(process: int) -> int:
+def kilobytes(process: int) -> int:
     with suppress(OSError, IndexError):
         own = int(Path(f"/proc/{process}/smaps_rollup").read_text().split("Pss:")[1].split()[0])
         lists = Path(f"/proc/{process}/task").glob("*/children")
         return own + sum(
-            _kilobytes(int(child)) for one in lists for child in one.read_text().split()
+            kilobytes(int(child)) for one in lists for child in one.read_text().split()
         )
     return 0
 
@@ -58,7 +58,7 @@ def measure(command: str, work: Path) -> tuple[float, float]:
     start, peak = perf_counter(), 0
     with subprocess.Popen([sys.executable, "-m", "kasr_cli", *arguments], cwd=work) as process:
         while process.poll() is None and not (work / "exp/checkpoints/last.pt").exists():
-            peak = max(peak, _kilobytes(process.pid))
+            peak = max(peak, kilobytes(process.pid))
             sleep(0.25)
         if process.returncode:
             sys.exit(f"kasr {command} failed.")

@@ -42,6 +42,8 @@ parse_options() {
       exit 0
     elif [[ $option != --* || ! $name =~ ^[a-z_]+$ || $known != *" $name "* ]]; then
       die "unknown option $option. $0 --help lists the options."
+    elif [[ $name == check && $1 != *=* ]]; then
+      value=true
     elif [[ $1 == *=* ]]; then
       value=${1#*=}
     elif (($# > 1)) && [[ $2 != --* ]]; then
@@ -56,6 +58,10 @@ parse_options() {
     [[ $value == \~/* ]] && value=$HOME/${value#\~/}
     case $name in
       set) overrides+=(--set "$value") ;;
+      check)
+        [[ $value =~ ^(true|false)$ ]] || die "--check takes no value."
+        printf -v "$name" %s "$value"
+        ;;
       stage | stop_stage | jobs | gpus | chunk_ms)
         [[ $value =~ ^[0-9]{1,4}$ ]] || die "$option takes a whole number, not $value."
         printf -v "$name" %d "$((10#$value))"

@@ -27,6 +27,7 @@ lexicon=                  # your own pronunciations, for stage 4
 text=                     # more sentences for a language model: a file, or a folder of files
 lm=                       # your own language model, or "none"
 gpus=                     # the GPUs of this machine that share stage 5; one by default
+check=false               # stage 5 only tries the training, and prints its memory, disk and time
 init=                     # a model for stage 5 to start from
 aligner=                  # the model of phones that a hybrid one learns from; exp/phone/model
 hotwords=                 # names and terms for stage 6 to favour, one a line
@@ -52,7 +53,7 @@ run_later_stages() {
 
 # Reads the command line and the config, and asks kasr for the folders under $work.
 start_recipe() {
-  local settings head paths name
+  local settings head device paths name
   local folders=(data features augmented training aligned aligner lang lm graph)
   read_command_line "$@"
   find_config
@@ -65,8 +66,9 @@ start_recipe() {
   settings=$(kasr info "$config" ${overrides[@]+"${overrides[@]}"} --work "$work" \
     --get features --get recipe.units --get recipe.vocab_size --get recipe.copies \
     --get recipe.lm --get recipe.beam --get model.head.type --get distillation.weight \
+    --get training.device \
     "${folders[@]/#/--get=work.}")
-  read -r feature_type units vocab_size copies wants_lm beam head distillation paths \
+  read -r feature_type units vocab_size copies wants_lm beam head distillation device paths \
     <<<"${settings//$'\n'/ }"
   read -r data features augmented training aligned own_aligner lang own_lm graph <<<"$paths"
   for name in data features augmented training aligned own_aligner lang own_lm graph; do
@@ -79,6 +81,16 @@ start_recipe() {
 
   if ((copies == 0)) && [[ -n ${noise:-} || ${rir:-simulated} != simulated ]]; then
     die "--noise and --rir need copies, and the config has none. Add --set recipe.copies=1."
+  fi
+
+  if $check; then
+    ((stage <= 5 && stop_stage >= 5)) || die "--check is for stage 5."
+    stop_stage=5
+  fi
+  # It loads torch, so it is asked only where a GPU is wanted or present.
+  if ((stage < 5 && stop_stage >= 5)) && [[ $device != cpu ]] &&
+    { [[ -n $gpus || $device == cuda ]] || compgen -G '/dev/nvidia[0-9]*' >/dev/null; }; then
+    kasr devices --device "$device" ${gpus:+--gpus "$gpus"} >&2
   fi
 
   sharing=(${jobs:+--jobs "$jobs"} ${max_skipped:+--max-skipped "$max_skipped"})
@@ -168,12 +180,14 @@ train_model() {
   needs "$cuts" 3
   needs "$lang/tokens.txt" 4
   [[ $topology == ctc ]] || align_training_set
+  ! $check || overrides+=(--check)
   kasr train "$config" "$exp" --train "$cuts" --dev "$dev" --lang "$lang" ${gpus:+--gpus "$gpus"} \
     ${init:+--init "$init"} ${bare:+--untranscribed "$bare"} ${overrides[@]+"${overrides[@]}"}
 }
 
 train_aligner() {
   local device
+  ! $check || die "--check needs the aligner. Train conf/phone.yaml first, or give --aligner."
   [[ -f $here/conf/phone.yaml ]] || die "a hybrid head needs a model of phones. Give --aligner."
   device=$(kasr info "$config" ${overrides[@]+"${overrides[@]}"} --get training.device)
   echo "First the aligner: conf/phone.yaml." >&2

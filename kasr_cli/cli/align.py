@@ -3,7 +3,8 @@ from typing import Annotated
 
 from typer import Option
 
-from kasr_cli.cli.options import Cuts, Model, OutCuts, Overwrite, Threads
+from kasr_cli.cli.options import Cuts, Model, OnDevice, OutCuts, Overwrite, Threads
+from kasr_cli.utils.devices import Device
 
 
 def align(
@@ -18,6 +19,7 @@ def align(
     lang: Annotated[
         Path | None, Option("--lang", metavar="LANG", help="phones: use this folder's lexicon.")
     ] = None,
+    device: OnDevice = Device.AUTO,
     threads: Threads = None,
     overwrite: Overwrite = False,
 ) -> None:
@@ -26,7 +28,7 @@ def align(
     from kasr_cli.stages.align import align_cuts
 
     align_cuts(
-        ModelFolder(model),
+        ModelFolder(model, device),
         cuts,
         out,
         lang,

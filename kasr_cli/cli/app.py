@@ -34,6 +34,7 @@ _COMMANDS = (
     "normalize",
     "g2p",
     "info",
+    "devices",
     "recipe",
     "demo",
 )

@@ -6,12 +6,14 @@ from typer import Argument
 from kasr_cli.cli.options import (
     AnyModel,
     Cuts,
+    OnDevice,
     Overwrite,
     Threads,
     chunk_option,
 )
 from kasr_cli.cli.search_options import with_search_options
 from kasr_cli.search.options import SearchOptions
+from kasr_cli.utils.devices import Device
 
 
 @with_search_options()
@@ -22,6 +24,7 @@ def decode(
     chunk_ms: Annotated[
         int | None, chunk_option("Decode as a stream, with this chunk size.")
     ] = None,
+    device: OnDevice = Device.AUTO,
     threads: Threads = None,
     overwrite: Overwrite = False,
     *,
@@ -31,4 +34,4 @@ def decode(
     from kasr_cli.runtime.model_folder import open_model
     from kasr_cli.stages.decode import decode_cuts
 
-    decode_cuts(open_model(model), cuts, hyp, search, chunk_ms, threads, overwrite)
+    decode_cuts(open_model(model, device), cuts, hyp, search, chunk_ms, threads, overwrite)

@@ -3,10 +3,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from kasr_cli.cli.options import AnyModel, OutCuts, Overwrite, Threads
+from kasr_cli.cli.options import AnyModel, OnDevice, OutCuts, Overwrite, Threads
 from kasr_cli.cli.search_options import with_search_options
 from kasr_cli.search.options import SearchOptions
 from kasr_cli.text.marks import Side
+from kasr_cli.utils.devices import Device
 
 
 @with_search_options("nbest")
@@ -21,6 +22,7 @@ def label(
         float, Option(min=0, max=1, metavar="P", help="Drop the model's less certain texts.")
     ] = 0.6,
     side: Annotated[Side, Option(help="Of your (spelling)/(pronunciation).")] = Side.SPELLING,
+    device: OnDevice = Device.AUTO,
     threads: Threads = None,
     overwrite: Overwrite = False,
     *,
@@ -31,7 +33,7 @@ def label(
     from kasr_cli.stages.label import label_recordings
 
     label_recordings(
-        open_model(model),
+        open_model(model, device),
         source,
         out,
         search,

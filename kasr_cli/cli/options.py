@@ -6,6 +6,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from kasr_cli.utils.devices import Device
+
 Cuts = Annotated[Path, Argument(metavar="CUTS", help="A lhotse cut manifest.")]
 OutCuts = Annotated[Path, Argument(metavar="OUT_CUTS", help="The manifest to write: *.jsonl.gz.")]
 Model = Annotated[
@@ -21,6 +23,9 @@ Threads = Annotated[
     Option(
         min=1, max=256, metavar="N", help="CPU threads.  [default: up to all; for an export, 1]"
     ),
+]
+OnDevice = Annotated[
+    Device, Option("--device", help="auto takes a GPU if one works. An export runs on the CPU.")
 ]
 Jobs = Annotated[
     int | None, Option("--jobs", "-j", min=1, help="Processes.  [default: one a core]")

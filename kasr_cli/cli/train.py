@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from kasr_cli.cli.options import Overrides
+from kasr_cli.cli.options import Overrides, print_facts
 
 
 def train(
@@ -24,8 +24,11 @@ def train(
     ] = None,
     overrides: Overrides = None,
     gpus: Annotated[
-        int, Option(min=1, metavar="N", help="Data-parallel training on N GPUs of this machine.")
-    ] = 1,
+        int | None, Option(min=1, metavar="N", help="Train on N GPUs of this machine.")
+    ] = None,
+    check: Annotated[
+        bool, Option("--check", help="Only try it, and print its memory, disk and time.")
+    ] = False,
 ) -> None:
     """Stage 5: train a model into EXP/model. Running it again resumes."""
     from kasr_cli.training.config import Config
@@ -33,7 +36,11 @@ def train(
 
     settings = load_settings(Config, config, overrides or ())
 
-    if gpus > 1:
+    if gpus:
+        from kasr_cli.models.device import training_device
+
+        training_device(settings.training.device, gpus)
+    if gpus and gpus > 1:
         from kasr_cli.training.launch import launch
 
         options = [*(f"--train={cuts}" for cuts in train_cuts), f"--dev={dev}", f"--lang={lang}"]
@@ -41,9 +48,17 @@ def train(
         options += [f"--init={init}"] if init else []
         options += [f"--untranscribed={untranscribed}"] if untranscribed else []
         places = [str(path.absolute()) for path in (config, experiment)]
-        launch(gpus, settings.training.device, ["train", *places, *options])
+        launch(gpus, ["train", *places, *options, *["--check"] * check])
+        return
+
+    inputs = settings, experiment, train_cuts, dev, lang, init, untranscribed
+    if check:
+        from kasr_cli.stages.train_check import check_training
+
+        if facts := check_training(*inputs):
+            print_facts(facts, as_json=False)
         return
 
     from kasr_cli.stages.train import train
 
-    train(settings, experiment, train_cuts, dev, lang, init, untranscribed)
+    train(*inputs)

@@ -10,12 +10,14 @@ from typer import Exit, Option
 
 from kasr_cli.cli.options import (
     AnyModel,
+    OnDevice,
     Recordings,
     Threads,
 )
 from kasr_cli.cli.search_options import with_search_options
 from kasr_cli.search.options import SearchOptions
 from kasr_cli.utils.console import log, progress
+from kasr_cli.utils.devices import Device
 from kasr_cli.utils.errors import UserError
 from kasr_cli.utils.outputs import Outputs, check_not_input, claim
 
@@ -51,6 +53,7 @@ def transcribe(
             show_default=False,
         ),
     ] = None,
+    device: OnDevice = Device.AUTO,
     threads: Threads = None,
     *,
     search: SearchOptions,
@@ -60,7 +63,7 @@ def transcribe(
     from kasr_cli.runtime.model_folder import open_model
 
     targets = _targets(audio, output, out_dir)
-    folder = open_model(model)
+    folder = open_model(model, device)
     recognizer = folder.load_recognizer(search, threads)
     if out_dir:
         check_not_input(filter(None, targets), [*audio, *folder.files, *search.files])

@@ -3,9 +3,10 @@ from typing import Annotated
 
 from typer import Argument
 
-from kasr_cli.cli.options import Model, Overwrite, Threads, chunk_option
+from kasr_cli.cli.options import Model, OnDevice, Overwrite, Threads, chunk_option
 from kasr_cli.cli.search_options import Beam, Graph, Lm, SearchMethod
 from kasr_cli.search.options import NO_LM, SearchOptions
+from kasr_cli.utils.devices import Device
 from kasr_cli.utils.errors import UserError
 from kasr_cli.utils.files import read_text
 
@@ -21,6 +22,7 @@ def tune(
     chunk_ms: Annotated[
         int | None, chunk_option("Decode as a stream, with this chunk size.")
     ] = None,
+    device: OnDevice = Device.AUTO,
     threads: Threads = None,
     overwrite: Overwrite = False,
 ) -> None:
@@ -30,6 +32,6 @@ def tune(
 
     if lm in (None, NO_LM) and not graph:
         raise UserError("Give the language model to tune: --lm FILE or --graph DIR.")
-    folder, options = ModelFolder(model), SearchOptions(method, beam, lm=lm, graph=graph)
+    folder, options = ModelFolder(model, device), SearchOptions(method, beam, lm=lm, graph=graph)
     tune_on_cuts(folder, cuts, out, options, chunk_ms, threads, overwrite)
     print(read_text(out), end="")

@@ -76,7 +76,7 @@ def _feature_kind(stored: dict[str, Any] | None) -> FeatureKind | None:
     return _KIND_OF_FEATURES.get(_DESCRIBE_FEATURES(stored))
 
 
-def _parse(line: bytes, place: str, text_only: bool) -> CutRecord:
+def parse_cut(line: bytes, place: str, text_only: bool) -> CutRecord:
     try:
         cut = json.loads(line)
         if cut["type"] != "MonoCut":
@@ -115,20 +115,27 @@ def read_manifest(
     path: Path, if_missing: str = MADE_BY_PREPARE, *, text_only: bool = False
 ) -> list[CutRecord]:
     """With `text_only`, the cuts may name any audio, which the caller must then leave alone."""
+    return list(iter_manifest(path, if_missing, text_only=text_only))
+
+
+def iter_manifest(
+    path: Path, if_missing: str = MADE_BY_PREPARE, *, text_only: bool = False
+) -> Iterator[CutRecord]:
     if not path.exists():
         raise UserError(f"{path} is missing. {if_missing}")
     check_manifest_name(path)
-    rows: dict[str, CutRecord] = {}
+    ids: set[str] = set()
     for number, line in enumerate(_lines(path), start=1):
         if len(line) > _MAX_LINE_BYTES:
             raise UserError(f"{path}:{number}: over the limit of 16 MB. Put one cut on each line.")
         if not line.isspace():
-            row = _parse(line, f"{path}:{number}", text_only)
-            if rows.setdefault(row.id, row) is not row:
+            row = parse_cut(line, f"{path}:{number}", text_only)
+            if row.id in ids:
                 raise UserError(f"{path}:{number}: the id {row.id} occurs twice. Rename one.")
-    if not rows:
+            ids.add(row.id)
+            yield row
+    if not ids:
         raise UserError(f"{path} holds no cuts.")
-    return list(rows.values())
 
 
 def _lines(path: Path) -> Iterator[bytes]:

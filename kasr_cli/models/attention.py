@@ -1,5 +1,6 @@
 """Self-attention over the frames in hand and a cache of earlier ones."""
 
+from functools import reduce
 from typing import NamedTuple
 
 import torch
@@ -7,6 +8,7 @@ from torch import Tensor, nn
 
 # Frames that are farther apart than this share one position bias.
 _FARTHEST_DISTANCE = 64
+_FLOAT16_MASK = -3e4
 
 
 class Chunking(NamedTuple):
@@ -64,13 +66,25 @@ def split_heads(x: Tensor, heads: int) -> Tensor:
 def attend(queries: Tensor, keys: Tensor, values: Tensor, *biases: Tensor) -> Tensor:
     """Scaled dot-product attention, from `split_heads` to [batch, steps, heads, a head's width].
 
-    A mask is a bias of 0 or very negative. It is written out, since torch's fused attention is
-    slower on a CPU with a learnt bias.
+    A mask is a bias of 0 or very negative. For a CPU and for export it is written out, since
+    torch's fused attention is slower there with a learnt bias.
     """
+    if queries.is_cuda:
+        return fused_attention(queries, keys, values, *biases)
     scores = (queries * int(queries.shape[3]) ** -0.5) @ keys.transpose(2, 3)
     for bias in biases:
-        scores += bias.to(scores.dtype)
+        scores += _as_type(bias, scores.dtype)
     return (scores.softmax(dim=3) @ values).transpose(1, 2)
+
+
+def fused_attention(queries: Tensor, keys: Tensor, values: Tensor, *biases: Tensor) -> Tensor:
+    bias = _as_type(reduce(torch.add, biases), queries.dtype) if biases else None
+    return nn.functional.scaled_dot_product_attention(queries, keys, values, bias).transpose(1, 2)
+
+
+def _as_type(bias: Tensor, dtype: torch.dtype) -> Tensor:
+    """In float16, a mask must not become minus infinity."""
+    return (bias.clamp(min=_FLOAT16_MASK) if dtype is torch.float16 else bias).to(dtype)
 
 
 def as_attn_mask(visible: Tensor) -> Tensor:

@@ -20,6 +20,7 @@ class Targets(NamedTuple):
     label_lengths: Tensor  # [batch]
     consistency: float = 0  # the weight of `consistency_loss`
     warmup_fraction: float = 1  # how far the warm-up has come, from 0 to 1
+    zero_infinity: bool = False  # no CTC loss for an utterance with too few frames
 
 
 def frames_needed(labels: Sequence[int]) -> int:
@@ -59,6 +60,7 @@ class CtcHead(nn.Module):
             targets.label_lengths,
             BLANK_ID,
             "sum",
+            targets.zero_infinity,
         )
         if targets.consistency:
             loss = loss + targets.consistency * consistency_loss(log_probs, lengths)

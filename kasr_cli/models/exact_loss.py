@@ -76,17 +76,20 @@ def _pick(x: Tensor, utterance: Tensor, position: Tensor) -> Tensor:
 
 def _sum_over_paths(lattice: Tensor, rows: Tensor, label_lengths: Tensor) -> Tensor:
     """`lattice` is [batch, rows, labels + 1, 2]: the log-probabilities of blank and label."""
-    targets = torch.ones(len(lattice), lattice.shape[2] - 1, dtype=torch.int32, device=rows.device)
-    loss: Tensor = import_torchaudio().functional.rnnt_loss(
-        lattice,
-        targets,
-        rows.int(),
-        label_lengths.int(),
-        0,
-        reduction="sum",
-        fused_log_softmax=False,
+    # torchaudio's CUDA kernels skip a lattice of one row or one column. It has only one path.
+    is_line = (rows == 1) | (label_lengths == 0)
+    blanks = lattice[torch.arange(len(rows)), :, label_lengths, 0]
+    along = (blanks * valid_frames(rows, lattice.shape[1])).sum(dim=1)
+    along = along + (lattice[:, 0, :, 1] * valid_frames(label_lengths, lattice.shape[2])).sum(dim=1)
+    loss = -(along * is_line).sum()
+    if is_line.all():
+        return loss
+    rows, label_lengths = rows[~is_line].int(), label_lengths[~is_line].int()
+    lattice = lattice[~is_line, : rows.max(), : label_lengths.max() + 1].contiguous()
+    targets = rows.new_ones(len(lattice), lattice.shape[2] - 1)
+    return loss + import_torchaudio().functional.rnnt_loss(
+        lattice, targets, rows, label_lengths, 0, reduction="sum", fused_log_softmax=False
     )
-    return loss
 
 
 def import_torchaudio() -> ModuleType:

@@ -70,7 +70,12 @@ class SpeechModel(nn.Module):
         )
         self.encoder = _make_encoder(config.encoder)
         self.head = _make_head(config.head, width=self.encoder.output_width, units=units)
-        self.to_teacher: nn.Linear | None = None  # only while it trains with distillation
+        # Layers that only a training's losses use. They are in its checkpoints.
+        self.to_teacher: nn.Linear | None = None
+        self.intermediate_ctc: nn.Module | None = None
+
+    def drop_training_layers(self) -> None:
+        self.to_teacher = self.intermediate_ctc = None
 
     @property
     def parameter_count(self) -> int:

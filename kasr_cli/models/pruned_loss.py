@@ -9,8 +9,6 @@ import torch
 from torch import Tensor, nn
 
 _BLANK_ID = 0
-# The share of the simple loss that the prediction network must explain alone.
-_PREDICTOR_ONLY = 0.25
 
 
 class PrunedLoss(nn.Module):
@@ -62,11 +60,11 @@ class PrunedLoss(nn.Module):
         }
         by_frame, by_label = self.heard_output(encoder_out), self.predicted_output(predictor_out)
         with torch.autocast(encoder_out.device.type, enabled=False):
-            simple, occupancies = k2.rnnt_loss_smoothed(
+            # Not k2's smoothed loss. Its predictor-only term scores blanks too, and so draws the
+            # band to where the next label is foreseen, which is before a causal encoder hears it.
+            simple, occupancies = k2.rnnt_loss_simple(
                 lm=by_label.float(),
                 am=by_frame.float(),
-                lm_only_scale=_PREDICTOR_ONLY,
-                am_only_scale=0.0,
                 return_grad=True,
                 **lattice,
             )

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import gelu, linear, scaled_dot_product_attention
+from torch.nn.functional import gelu, linear
 
 from kasr_cli.audio.kinds import FRAME_MS
 from kasr_cli.audio.whisper import BINS
 from kasr_cli.audio.whisper_map import FLOOR, fbank_map
-from kasr_cli.models.attention import Cache, Chunking, attend, make_view
+from kasr_cli.models.attention import Cache, Chunking, attend, fused_attention, make_view
 from kasr_cli.models.config import WHISPER_HEAD_WIDTH, WHISPER_STRIDE, PretrainedConfig
 from kasr_cli.models.layers import Dropout, last_frames, valid_frames
 
@@ -71,8 +71,7 @@ class _Attention(nn.Module):
             cache = Cache(last_frames(keys, cached), last_frames(values, cached))
         # Fused attention's memory is not quadratic. It exports to a slower graph.
         if int(keys.shape[2]) > _REACH and not torch.jit.is_tracing():
-            mask = attn_mask.to(queries.dtype)
-            context = scaled_dot_product_attention(queries, keys, values, mask).transpose(1, 2)
+            context = fused_attention(queries, keys, values, attn_mask)
         else:
             context = attend(queries, keys, values, attn_mask)
         return self.out_proj(context.reshape(batch, -1, self.out_proj.in_features)), cache

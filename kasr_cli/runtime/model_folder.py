@@ -12,6 +12,7 @@ from kasr_cli.runtime.recognizer import Recognizer
 from kasr_cli.runtime.whisper_folder import WhisperFolder, is_whisper
 from kasr_cli.search.options import SearchOptions
 from kasr_cli.utils.console import log
+from kasr_cli.utils.devices import Device
 from kasr_cli.utils.errors import UserError, require_full_install
 from kasr_cli.utils.process import let_idle_threads_sleep
 
@@ -19,15 +20,17 @@ from kasr_cli.utils.process import let_idle_threads_sleep
 class ModelFolder:
     """A torch model or an ONNX export. Only its description is read until a network is loaded."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, device: Device = Device.AUTO) -> None:
         if is_whisper(path):
             raise UserError(
                 f"{path} is a Whisper model, which only transcribe, decode, label and bench take."
             )
-        self.path = path
+        self.path, self._device = path, device
         self._export = read_export_description(path) if is_export(path) else None
         self._search = read_search(path) if self._export else None
         names: tuple[str, ...]
+        if self._export and device is Device.CUDA:
+            raise UserError(f"{path} is an export, which runs on the CPU. Give the model folder.")
         if self._export:
             self.features = self._export.features
             names = EXPORT_FILES + (self._search.files if self._search else ())
@@ -45,7 +48,7 @@ class ModelFolder:
 
             from kasr_cli.runtime.torch_network import load_network
 
-            return load_network(self.path, threads)
+            return load_network(self.path, threads, self._device)
 
         from kasr_cli.runtime.onnx_network import OnnxNetwork
 
@@ -71,6 +74,6 @@ class ModelFolder:
         return recognizer.in_chunks(chunk_ms) if chunk_ms else recognizer
 
 
-def open_model(path: Path) -> ModelFolder | WhisperFolder:
+def open_model(path: Path, device: Device = Device.AUTO) -> ModelFolder | WhisperFolder:
     """For what needs only the text of whole recordings."""
-    return WhisperFolder(path) if is_whisper(path) else ModelFolder(path)
+    return (WhisperFolder if is_whisper(path) else ModelFolder)(path, device)

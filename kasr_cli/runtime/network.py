@@ -9,14 +9,14 @@ from kasr_cli.audio.kinds import FRAME_MS, FeatureKind
 from kasr_cli.search.interface import Heads
 from kasr_cli.utils.errors import UserError
 
-_BATCH_SECONDS = 60
+BATCH_SECONDS, GPU_BATCH_SECONDS = 60, 400
 
 
-def batches_by_duration(durations: Sequence[float]) -> Iterator[list[int]]:
+def batches_by_duration(durations: Sequence[float], seconds: float) -> Iterator[list[int]]:
     """Every index once, with others of about its length."""
     waiting = sorted(range(len(durations)), key=durations.__getitem__)
     while waiting:
-        size = max(1, int(_BATCH_SECONDS / max(1, durations[waiting[-1]])))
+        size = max(1, int(seconds / max(1, durations[waiting[-1]])))
         yield waiting[-size:]
         del waiting[-size:]
 
@@ -47,12 +47,17 @@ class Network(Protocol):
     """The time from one output frame to the next."""
     delay_ms: int
     """How long after a sound its output frame comes."""
+    batch_seconds: int
+    """Of the whole utterances that it is given at once."""
     default_chunk_ms: int
     why_no_stream: str
     """Empty if the encoder can run on a stream."""
 
-    def encode(self, batch: Sequence[np.ndarray]) -> list[np.ndarray]:
-        """For each whole utterance's [frames, features], its [output frames, width]."""
+    def encode(self, batch: Sequence[np.ndarray], chunk_ms: int = 0) -> list[np.ndarray]:
+        """For each whole utterance's [frames, features], its [output frames, width].
+
+        With `chunk_ms` they are what a stream of such chunks gives, which they must fill.
+        """
         ...
 
     def open_stream(self) -> EncoderStream: ...

@@ -15,6 +15,7 @@ from kasr_cli.runtime.export_folder import (
     ExportDescription,
     ExportKind,
 )
+from kasr_cli.runtime.network import BATCH_SECONDS
 from kasr_cli.search.interface import Heads
 from kasr_cli.utils.onnx import open_graph
 
@@ -76,6 +77,7 @@ class OnnxNetwork:
         self._kind, self.features = description.type, description.features
         self.parameters, self.frame_ms = description.parameters, description.frame_ms
         self.default_chunk_ms, self.delay_ms = description.chunk_ms or 0, description.delay_ms
+        self.batch_seconds = BATCH_SECONDS
         self.why_no_stream = ""
         if self._kind is ExportKind.OFFLINE_CTC:
             self.why_no_stream = (
@@ -90,9 +92,15 @@ class OnnxNetwork:
             self.heads = Heads(ctc=lambda log_probs: log_probs, topology=description.topology)
             self.unit_count = self._encoder.output_width
 
-    def encode(self, batch: Sequence[np.ndarray]) -> list[np.ndarray]:
+    def encode(self, batch: Sequence[np.ndarray], chunk_ms: int = 0) -> list[np.ndarray]:
         """One at a time: in a batch, int8 would round an utterance by its neighbours' range."""
+        if chunk_ms:
+            return [self._encode_chunks(features, chunk_ms // FRAME_MS) for features in batch]
         return list(map(self._encode_whole, batch))
+
+    def _encode_chunks(self, features: np.ndarray, size: int) -> np.ndarray:
+        chunks = features.reshape(-1, size, features.shape[1])
+        return np.concatenate(list(map(self.open_stream().encode, chunks)))
 
     def _encode_whole(self, features: np.ndarray) -> np.ndarray:
         if len(features) < self.frame_ms // FRAME_MS:

@@ -32,6 +32,12 @@ from kasr_cli.utils.errors import UserError
 LAG_FRAMES = round(0.32 / FRAME_SHIFT)
 
 
+def _flushing(frames: int, chunk_frames: int, kind: FeatureKind) -> np.ndarray:
+    """The silence after so many frames that fills a chunk, and lets the last syllable out."""
+    count = LAG_FRAMES + -(frames + LAG_FRAMES) % chunk_frames
+    return compute_features(np.zeros(HOP), kind).repeat(count, axis=0)
+
+
 class OnlineUtterance:
     """One utterance's encoder state and search, fed a chunk at a time."""
 
@@ -50,9 +56,7 @@ class OnlineUtterance:
         self._waiting = waiting
 
     def flush(self) -> None:
-        """Add silence, so that the last frames are encoded and the last syllable is written."""
-        frames = LAG_FRAMES + -(len(self._waiting) + LAG_FRAMES) % self._chunk_frames
-        self.accept(compute_features(np.zeros(HOP), self._kind).repeat(frames, axis=0))
+        self.accept(_flushing(len(self._waiting), self._chunk_frames, self._kind))
 
 
 class Result(NamedTuple):
@@ -104,14 +108,12 @@ class Recognizer:
 
     def recognize(self, batch: Sequence[np.ndarray]) -> Iterator[list[Result]]:
         """The results for each utterance's features."""
-        if self.chunk_frames:
-            for features in batch:
-                utterance = self.start_utterance()
-                utterance.accept(features)
-                utterance.flush()
-                yield self.results(utterance.search)
+        if size := self.chunk_frames:
+            flushed = [np.vstack([x, _flushing(len(x), size, self.features)]) for x in batch]
+            encoded = self.network.encode(flushed, size * FRAME_MS)
         else:
-            yield from (self.results(self._search(frames)) for frames in self._encode(batch))
+            encoded = self._encode(batch)
+        return (self.results(self._search(frames)) for frames in encoded)
 
     def _search(self, frames: np.ndarray) -> Search:
         search = self._start_search()
@@ -125,7 +127,7 @@ class Recognizer:
         self, durations: Sequence[float], load: Callable[[int], np.ndarray]
     ) -> Iterator[tuple[int, list[Result]]]:
         """(index, results) for many utterances. `load` gives features, a batch at a time."""
-        for batch in batches_by_duration(durations):
+        for batch in batches_by_duration(durations, self.network.batch_seconds):
             yield from zip(batch, self.recognize([load(index) for index in batch]), strict=True)
 
     def transcribe(

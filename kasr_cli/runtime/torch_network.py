@@ -16,6 +16,7 @@ from kasr_cli.models.device import choose_device, use_threads
 from kasr_cli.models.folder import load_model
 from kasr_cli.models.model import SpeechModel
 from kasr_cli.models.transducer import TransducerHead
+from kasr_cli.runtime.network import BATCH_SECONDS, GPU_BATCH_SECONDS
 from kasr_cli.search.interface import Heads, Labels
 
 
@@ -102,6 +103,7 @@ class TorchNetwork(_OnDevice):
         self.features, self.parameters = model.features, model.parameter_count
         self.frame_ms, self.default_chunk_ms = config.frame_ms, config.streaming.default_chunk_ms
         self.delay_ms = config.delay_ms
+        self.batch_seconds = GPU_BATCH_SECONDS if self._device.type == "cuda" else BATCH_SECONDS
         self.why_no_stream = ", and ".join(config.encoder_needs_future)
         if self.why_no_stream:
             self.why_no_stream += ". A recipe's conf/transducer.yaml trains one that can"
@@ -115,13 +117,14 @@ class TorchNetwork(_OnDevice):
         )
 
     @torch.inference_mode()
-    def encode(self, batch: Sequence[np.ndarray]) -> list[np.ndarray]:
+    def encode(self, batch: Sequence[np.ndarray], chunk_ms: int = 0) -> list[np.ndarray]:
         model = self._model
         # A convolution needs one output frame at least, even if it is all padding.
         filler = torch.zeros(model.subsampling, model.features.size)
         features = pad_sequence([*map(torch.from_numpy, batch), filler], batch_first=True)[:-1]
         lengths = self._tensor([len(utterance) for utterance in batch])
-        encoded, _ = model.encode(features.to(self._device), lengths)
+        chunking = model.chunking(chunk_ms) if chunk_ms else None
+        encoded, _ = model.encode(features.to(self._device), lengths, chunking=chunking)
         frames = encoded.frames.numpy(force=True)
         return [x[:length] for x, length in zip(frames, encoded.lengths.tolist(), strict=True)]
 
@@ -129,7 +132,7 @@ class TorchNetwork(_OnDevice):
         return TorchEncoderStream(self._model)
 
 
-def load_network(folder: Path, threads: int | None) -> tuple[TorchNetwork, Units]:
+def load_network(folder: Path, threads: int | None, device: str) -> tuple[TorchNetwork, Units]:
     model, units = load_model(folder)
     use_threads(threads, model.parameter_count)
-    return TorchNetwork(model.to(choose_device())), units
+    return TorchNetwork(model.to(choose_device(device))), units

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from kasr_cli.search.options import SearchOptions
 from kasr_cli.utils.console import log
+from kasr_cli.utils.devices import Device
 from kasr_cli.utils.errors import UserError, first_line, require_full_install
 from kasr_cli.utils.files import atomic_folder
 from kasr_cli.utils.outputs import lock
@@ -80,9 +81,9 @@ def _convert(source: Path, out: Path, name: Path) -> None:
 class WhisperFolder:
     """As `ModelFolder`. It downloads and converts the model at once."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, device: Device = Device.AUTO) -> None:
         require_full_install(f"The Whisper model {path}")
-        self.path = path
+        self.path, self._device = path, device
         self.folder = _converted(path if path.exists() else _download(path.as_posix()), path)
         self.files = sorted(file for file in self.folder.iterdir() if file.is_file())
 
@@ -94,5 +95,5 @@ class WhisperFolder:
 
         from kasr_cli.runtime.whisper_recognizer import WhisperRecognizer
 
-        recognizer = WhisperRecognizer(self.folder, options.beam or 1, threads)
+        recognizer = WhisperRecognizer(self.folder, options.beam or 1, threads, self._device)
         return recognizer.in_chunks(chunk_ms) if chunk_ms else recognizer

@@ -16,6 +16,7 @@ from kasr_cli.runtime.packing import GAP, WINDOW, pack, unpack
 from kasr_cli.runtime.segmentation import UTTERANCES, Piece, transcribe_in_pieces
 from kasr_cli.runtime.transcript import Segment, Transcript, Word, has_loop
 from kasr_cli.utils.console import log
+from kasr_cli.utils.devices import Device
 from kasr_cli.utils.errors import UserError, first_line
 from kasr_cli.utils.parallel import usable_cores
 
@@ -33,14 +34,19 @@ def _encode(model: WhisperModel, samples: np.ndarray) -> ctranslate2.StorageView
     return model.encode(model.feature_extractor(padded)[:, : WINDOW // HOP])
 
 
-def _open_on_gpu(folder: Path) -> WhisperModel | None:
-    if not ctranslate2.get_cuda_device_count():
+def _open_on_gpu(folder: Path, is_required: bool) -> WhisperModel | None:
+    if not (is_required or ctranslate2.get_cuda_device_count()):
         return None
     try:
         model = WhisperModel(str(folder), "cuda", compute_type="auto")
         # CUDA's libraries are loaded only now, and torch's may be of another version.
         _encode(model, np.zeros(0, np.float32))
-    except RuntimeError as error:
+    except (RuntimeError, ValueError) as error:
+        if is_required:
+            raise UserError(
+                f"--device is cuda, but Whisper failed there: {first_line(error)}. "
+                "It needs a GPU, and cuBLAS for CUDA 12."
+            ) from None
         log.warning("Whisper runs on the CPU, since it failed on the GPU: %s", first_line(error))
         return None
     return model
@@ -77,11 +83,15 @@ def _words_of(parts: Iterable[dict[str, Any]], latest: list[float]) -> Iterator[
 
 
 class WhisperRecognizer:
-    def __init__(self, folder: Path, beam: int, threads: int | None) -> None:
-        """It takes a GPU if there is one, unless `threads` is given."""
+    def __init__(
+        self, folder: Path, beam: int, threads: int | None, device: Device = Device.AUTO
+    ) -> None:
+        """`auto` takes a GPU if there is one, unless `threads` is given."""
+        is_required = device is Device.CUDA
+        on_gpu = is_required or (device is Device.AUTO and not threads)
         self._beam = beam
         try:
-            self._model = (None if threads else _open_on_gpu(folder)) or WhisperModel(
+            self._model = (_open_on_gpu(folder, is_required) if on_gpu else None) or WhisperModel(
                 str(folder), "cpu", compute_type="int8", cpu_threads=threads or usable_cores()
             )
         except RuntimeError as error:

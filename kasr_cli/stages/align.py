@@ -129,7 +129,7 @@ def _aligned(
     with progress("Aligning", len(rows)) as advance:
         for start in range(0, len(rows), _CUTS_AT_ONCE):
             some, cuts = rows[start : start + _CUTS_AT_ONCE], {}
-            for batch in batches_by_duration([row.duration for row in some]):
+            for batch in batches_by_duration([row.duration for row in some], network.batch_seconds):
                 features = [load_features(some[at], network.features) for at in batch]
                 for at, utterance_features, frames in zip(
                     batch, features, network.encode(features), strict=True

@@ -33,6 +33,7 @@ from kasr_cli.training.initialization import (
     label_counts,
     start_from,
 )
+from kasr_cli.training.intermediate_ctc import IntermediateCtc
 from kasr_cli.training.pretrained import check_size, load_whisper
 from kasr_cli.training.task import AsrTask
 from kasr_cli.training.trainer import Trainer
@@ -60,7 +61,7 @@ def train(
         config = _with_recorded_limit(config, experiment, dist)
         with dist.synchronized_errors():
             check_is_fresh(*manifests, dev_manifest, lang / TOKENS)
-            training = _Training(
+            training = Training(
                 config, experiment, manifests, dev_manifest, lang, init, untranscribed, dist
             )
             has_steps = False
@@ -95,7 +96,7 @@ def _with_recorded_limit(
     return config.model_copy(update={"training": config.training.model_copy(update={key: limit})})
 
 
-class _Training:
+class Training:
     """One run of stage 5. It reads its inputs at once, and makes its model in `set_up`."""
 
     def __init__(
@@ -111,23 +112,23 @@ class _Training:
     ) -> None:
         check_loss_library(config.model.head)
         self._config, self._experiment, self._init, self._dist = config, experiment, init, dist
-        self._units = units = load_units(lang)
-        self._examples, self._skipped = read_examples(manifests, units, config, untranscribed)
+        self.units = units = load_units(lang)
+        self.examples, self._skipped = read_examples(manifests, units, config, untranscribed)
         is_hybrid = config.model.topology is Topology.HYBRID
-        self._dev = (AlignedDevSet if is_hybrid else DevSet)(dev_manifest, units, config.features)
+        self.dev = (AlignedDevSet if is_hybrid else DevSet)(dev_manifest, units, config.features)
         self._augmenter = Augmenter(config.augment.audio, config.training.seed)
         noises = self._augmenter.files
         self.inputs = {
-            "--train": _cuts_digest(example.row for example in self._examples),
-            "--dev": _cuts_digest(self._dev.rows),
+            "--train": _cuts_digest(map(self.examples.row, range(len(self.examples)))),
+            "--dev": _cuts_digest(self.dev.rows),
             "--lang": digest([units.kind.value, *units.symbols]),
             "augment.audio": digest((file.name, file.stat().st_size) for file in noises),
         }
         if is_hybrid:
-            aligned = (np.append(one.labels, np.asarray(one.ends)) for one in self._examples)
+            aligned = (np.append(one.labels, np.asarray(one.ends)) for one in self.examples)
             self.inputs["the alignment"] = digest(one.tobytes() for one in aligned)
         elif units.kind is UnitKind.PHONE:
-            self.inputs["lexicon.txt"] = digest(one.labels.tobytes() for one in self._examples)
+            self.inputs["lexicon.txt"] = digest(one.labels.tobytes() for one in self.examples)
         if init:
             read_description(init)
             self.inputs["--init"] = str(content_hash(init / WEIGHTS))
@@ -140,11 +141,11 @@ class _Training:
     def set_up(self) -> bool:
         """Make the model and its trainer, and tell whether any step is left to take."""
         config, experiment, dist = self._config, self._experiment, self._dist
-        examples, pretrained = self._examples, config.model.pretrained
+        examples, pretrained = self.examples, config.model.pretrained
         torch.manual_seed(seed_of(config.training.seed, "weights"))
-        model = SpeechModel(config.model, config.features, len(self._units)).to(dist.device)
+        model = SpeechModel(config.model, config.features, len(self.units)).to(dist.device)
         use_threads(None, model.parameter_count)
-        self._model, self._parameters = model, model.parameter_count
+        self.model, self._parameters = model, model.parameter_count
         cache, distillation, shares = None, None, {}
         if pretrained and isinstance(model.frontend, WhisperFrontend):
             shares = model.frontend.learning_rate_shares()
@@ -156,10 +157,13 @@ class _Training:
                 # As a part of the model it is optimised and checkpointed, until that is saved.
                 model.to_teacher = distillation.projection
                 shares |= dict.fromkeys(model.to_teacher.parameters(), max(shares.values()))
-        task = AsrTask(
-            model, config, examples, self._augmenter, self._dev, cache, distillation, dist
+        if config.training.intermediate_ctc:
+            width = config.model.encoder.width
+            model.intermediate_ctc = IntermediateCtc(self.units, width).to(dist.device)
+        self.task = AsrTask(
+            model, config, examples, self._augmenter, self.dev, cache, distillation, dist
         )
-        self.trainer = Trainer(model, config.training, task, experiment, dist, shares)
+        self.trainer = Trainer(model, config.training, self.task, experiment, dist, shares)
         if not dist.is_main:
             if cache and not cache.path.exists():
                 raise UserError(f"{cache.path} must be on a disk that all the machines share.")
@@ -178,23 +182,23 @@ class _Training:
         return True
 
     def _initialize(self) -> None:
-        model, config = self._model, self._config
+        model, config = self.model, self._config
         if self._init:
-            start_from(model, self._units, self._init)
+            start_from(model, self.units, self._init)
         elif isinstance(model.frontend, WhisperFrontend):
             assert config.model.pretrained
             check_size(config.model.pretrained)
             load_whisper(model.frontend.pretrained, config.model.pretrained.source)
         elif config.model.frontend.normalization == "global":
-            model.frontend.set_statistics(*feature_statistics(self._examples, config))
+            model.frontend.set_statistics(*feature_statistics(self.examples, config))
         if isinstance(model.head, HybridHead):
-            model.head.set_priors(frames_by_unit(self._examples, config, len(self._units)))
+            model.head.set_priors(frames_by_unit(self.examples, config, len(self.units)))
 
     def _report_data(self) -> None:
-        examples, skipped, listing = self._examples, self._skipped, self._experiment.skipped
-        hours = sum(example.row.duration for example in examples) / 3600
+        examples, skipped, listing = self.examples, self._skipped, self._experiment.skipped
+        hours = sum(examples.seconds) / 3600
         log.info(f"{self._parameters:,} parameters; {len(examples):,} utterances, {hours:.2f} h")
-        if bare := sum(one.row.duration for one in examples if one.row.text is None):
+        if bare := np.dot(examples.seconds, np.logical_not(examples.transcribed)):
             log.info(f"Of those, {bare / 3600:.2f} h have no text, and serve only distillation.")
         write_text(listing, "".join(f"{name} {why}\n" for name, why in skipped.items()))
         if skipped:
@@ -202,7 +206,7 @@ class _Training:
                 f"{len(skipped):,} left out as too short for their labels, too long or unusable: "
                 f"{first_few(list(skipped))}. The list is in {listing}."
             )
-        counts = Counter(example.row.id for example in examples)
+        counts = Counter(map(examples.id, range(len(examples))))
         if repeated := [name for name, count in counts.items() if count > 1]:
             log.warning(
                 f"Several --train manifests hold {first_few(repeated)}, and each is trained on. "
@@ -223,11 +227,11 @@ class _Training:
             log.info("%s is up to date.", experiment.model)
             return
         (error, averaged), state = self.trainer.average_checkpoints(), self.trainer.progress
-        if (scale := self._config.training.prior_scale) and self._model.ctc:
-            self._model.ctc.divide_by_prior(label_counts(self._examples, len(self._units)), scale)
-            error = self._dev.error(self._model)
-            log.info("Divided by the labels' prior: %s", self._dev.metric.describe(error))
-        metric = self._dev.metric
+        if (scale := self._config.training.prior_scale) and self.model.ctc:
+            self.model.ctc.divide_by_prior(label_counts(self.examples, len(self.units)), scale)
+            error = self.dev.error(self.model)
+            log.info("Divided by the labels' prior: %s", self.dev.metric.describe(error))
+        metric = self.dev.metric
         final, *by_epoch = (round(metric.of(one), 2) for one in (error, *state.dev_errors))
         summary = TrainingSummary(
             epochs=state.epochs,
@@ -238,8 +242,8 @@ class _Training:
             dev_frame_accuracy=final if metric.is_accuracy else None,
             dev_by_epoch=by_epoch,
         )
-        self._model.to_teacher = None
-        save_model(self._model, self._units, summary, experiment.model)
+        self.model.drop_training_layers()
+        save_model(self.model, self.units, summary, experiment.model)
 
 
 def _cuts_digest(rows: Iterable[CutRecord]) -> str:

@@ -14,6 +14,7 @@ _SHARED_SHIFT = np.array([0, 0.22, 0.38, 0.44, 0])
 _OWN_SHIFT = np.array([0, 0.15, 0.15, 0.15, 0])
 _LARGEST_TIME_MASK_SHARE = 0.2
 _SILENCE_DECIBELS = (-90, -35)
+_EQUALIZER_KNOTS = 4
 
 
 def stretch(features: np.ndarray, frames: int) -> np.ndarray:
@@ -40,6 +41,14 @@ def warp_frequencies(features: np.ndarray, most: float, random: np.random.Genera
     below = np.minimum(source.astype(int), top - 1)
     share = (source - below).astype(np.float32)
     return np.asarray(features[:, below] * (1 - share) + features[:, below + 1] * share)
+
+
+def equalize(fbank: np.ndarray, most_db: float, random: np.random.Generator) -> np.ndarray:
+    """A random frequency response, as of another microphone and room (Nam et al., 2022)."""
+    bins = fbank.shape[1]
+    knots = np.sort([0, *random.uniform(0, bins - 1, _EQUALIZER_KNOTS), bins - 1])
+    decibels = np.interp(np.arange(bins), knots, random.uniform(-most_db, most_db, len(knots)))
+    return np.asarray(fbank + (decibels * np.log(10) / 10).astype(np.float32))
 
 
 def spec_augment_mask(

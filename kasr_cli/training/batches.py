@@ -1,6 +1,7 @@
 """An epoch's batches. They follow from (seed, epoch), and augmentation from (seed, epoch, id)."""
 
-from collections.abc import Iterator, Sequence
+from array import array
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -12,9 +13,16 @@ from kasr_cli.audio.kinds import FRAME_MS
 from kasr_cli.manifests.cuts import load_features, load_samples
 from kasr_cli.models.config import WHISPER_STRIDE
 from kasr_cli.runtime.network import pad_for_delay
-from kasr_cli.training.augmentation import silence, spec_augment_mask, stretch, warp_frequencies
+from kasr_cli.training.augmentation import (
+    equalize,
+    silence,
+    spec_augment_mask,
+    stretch,
+    warp_frequencies,
+)
 from kasr_cli.training.config import Config, FreshAugmentConfig
-from kasr_cli.training.examples import Example, frame_targets
+from kasr_cli.training.example_table import Examples
+from kasr_cli.training.examples import frame_targets
 from kasr_cli.training.frozen_cache import FrozenCache
 from kasr_cli.training.sampler import mix, padded_length, plan_batches
 from kasr_cli.utils.seeds import generator, uniform
@@ -23,6 +31,8 @@ from kasr_cli.utils.seeds import generator, uniform
 _LONGEST_SILENCES = (50, 100)
 # Untranscribed speech counts towards a step as if it had labels at the usual rate of jamo.
 _FRAMES_A_LABEL = 8
+# At about this length, attention takes as much memory as the rest of a layer.
+_FRAMES_OF_EQUAL_ATTENTION = 3000
 
 
 class Batch(NamedTuple):
@@ -50,7 +60,7 @@ class Epoch:
 
     def __init__(
         self,
-        examples: Sequence[Example],
+        examples: Examples,
         config: Config,
         augmenter: Augmenter,
         number: int,
@@ -67,9 +77,10 @@ class Epoch:
         self._augmenter = augmenter if self._augment.audio.has_effects else None
         self.consistency = self._augment.consistency
         self._drawn, self._repeats = mix(examples, config.training.weights, self._seed, number)
-        self._frames = list(map(self._planned_frames, range(len(self._drawn))))
+        self._frames = array("i", map(self._planned_frames, range(len(self._drawn))))
         budget = round(config.training.batch_seconds / FRAME_SHIFT)
-        self._plan = plan_batches(self._frames, budget, self._seed, number)
+        plan = plan_batches(self._frames, budget, self._seed, number)
+        self._plan = [array("i", draws) for draws in plan]
 
     def __len__(self) -> int:
         return len(self._plan)
@@ -77,19 +88,31 @@ class Epoch:
     def size_of(self, number: int) -> int:
         return len(self._plan[number])
 
-    def _example(self, draw: int) -> Example:
-        return self._examples[self._drawn[draw]]
+    def largest(self) -> int:
+        """The batch that needs most memory. Attention's share grows with the length."""
+
+        def size(number: int) -> float:
+            longest = padded_length(max(self._frames[draw] for draw in self._plan[number]))
+            return self.size_of(number) * longest * (1 + longest / _FRAMES_OF_EQUAL_ATTENTION)
+
+        return max(range(len(self)), key=size)
+
+    def _id(self, draw: int) -> str:
+        return self._examples.id(self._drawn[draw])
+
+    def _is_transcribed(self, draw: int) -> bool:
+        return bool(self._examples.transcribed[self._drawn[draw]])
 
     def _key(self, draw: int) -> str:
-        key, repeat = f"{self._number} {self._example(draw).row.id}", self._repeats[draw]
+        key, repeat = f"{self._number} {self._id(draw)}", self._repeats[draw]
         return f"{key} {repeat}" if repeat else key
 
     def _planned_frames(self, draw: int) -> int:
-        example, key = self._example(draw), self._key(draw)
+        examples, at, key = self._examples, self._drawn[draw], self._key(draw)
         speed = self._augmenter.speed(key) if self._augmenter else 1
         if self._augment.tempo:
             speed *= 1 + self._augment.tempo * (2 * uniform(self._seed, key, "tempo") - 1)
-        speech = max(example.min_frames, round(example.frames / speed))
+        speech = max(examples.min_frames[at], round(examples.frames[at] / speed))
         return speech + sum(self._silences(key)) + self._delay
 
     def _silences(self, key: str) -> list[int]:
@@ -104,7 +127,7 @@ class Epoch:
         return self._frames[draw] - sum(self._silences(self._key(draw))) - self._delay
 
     def _load(self, draw: int) -> np.ndarray:
-        row, key = self._example(draw).row, self._key(draw)
+        row, key = self._examples.row(self._drawn[draw]), self._key(draw)
         if self._cache:
             features = self._cache.load(self._drawn[draw])
         elif self._augmenter and self._augmenter.changes(key):
@@ -119,18 +142,21 @@ class Epoch:
         return pad_for_delay(features, self._delay // self._stride * FRAME_MS)
 
     def _labels(self, draw: int) -> np.ndarray:
-        if (example := self._example(draw)).ends is None:
-            return example.labels
+        examples, at = self._examples, self._drawn[draw]
+        if (ends := examples.ends(at)) is None:
+            return examples.labels(at)
         steps = self._frames[draw] // self._subsampling
         lead = self._silences(self._key(draw))[0] + self._delay
-        pace = example.frames / self._speech_frames(draw)
-        return frame_targets(example.labels, example.ends, steps, self._subsampling, lead, pace)
+        pace = examples.frames[at] / self._speech_frames(draw)
+        return frame_targets(examples.labels(at), ends, steps, self._subsampling, lead, pace)
 
     def _view(self, draw: int, features: np.ndarray, view: int) -> tuple[np.ndarray, np.ndarray]:
         """The features under one draw of the warp, and SpecAugment's mask for them."""
         random = generator(self._seed, self._key(draw), "features", view)
         if self._augment.frequency_warp:
             features = warp_frequencies(features, self._augment.frequency_warp, random)
+        if self._augment.equalizer_db:
+            features = equalize(features, self._augment.equalizer_db, random)
         shape = (len(features) * self._stride, features.shape[1])
         mask = spec_augment_mask(shape, self._augment.spec_augment, random)
         return features, mask[:: self._stride]
@@ -139,11 +165,11 @@ class Epoch:
         """A batch dealt into `count` parts, and of those the `own` ones that are not empty."""
         labels = {draw: self._labels(draw) for draw in self._plan[number]}
         views = 2 if self.consistency else 1
-        bare = sum(self._frames[draw] for draw in labels if self._example(draw).row.text is None)
+        bare = sum(self._frames[draw] for draw in labels if not self._is_transcribed(draw))
         step_labels = max(1, views * (sum(map(len, labels.values())) + bare // _FRAMES_A_LABEL))
         for first in range(count)[own]:
-            if draws := self._plan[number][first::count]:
-                ids = [self._example(draw).row.id for draw in draws] * views
+            if draws := self._plan[number][first::count].tolist():
+                ids = list(map(self._id, draws)) * views
                 yield Batch(ids, step_labels, *self._collate(draws, labels, views))
 
     def _collate(
@@ -161,5 +187,5 @@ class Epoch:
             view = self._view(draw, loaded[draw], row // len(draws))
             features[row, : length // self._stride], masked[row, : length // self._stride] = view
             labels[row, : label_lengths[row]] = labels_of[draw]
-        transcribed = [self._example(draw).row.text is not None for draw in rows]
+        transcribed = list(map(self._is_transcribed, rows))
         return map(torch.as_tensor, (features, lengths, masked, labels, label_lengths, transcribed))

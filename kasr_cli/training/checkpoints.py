@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import torch
 from torch import nn
@@ -33,14 +34,18 @@ class Progress:
         return len(self.dev_errors)
 
 
-Optimizers = Sequence[torch.optim.Optimizer]
+class Optimizers(NamedTuple):
+    each: Sequence[torch.optim.Optimizer]
+    scaler: torch.amp.GradScaler
+    """Enabled only for float16."""
 
 
 def pack(model: nn.Module, optimizers: Optimizers, progress: Progress) -> bytes:
     state = {
         "format": FORMAT,
         "model": model.state_dict(),
-        "optimizers": [optimizer.state_dict() for optimizer in optimizers],
+        "optimizers": [optimizer.state_dict() for optimizer in optimizers.each],
+        "scaler": optimizers.scaler.state_dict(),
         "progress": asdict(progress),
     }
     buffer = io.BytesIO()
@@ -57,8 +62,10 @@ def unpack(
         raise UserError(f"{origin} is damaged. Restore it, or train in another folder.") from None
     check_format(origin, state.get("format"), FORMAT)
     model.load_state_dict(state["model"])
-    for optimizer, saved in zip(optimizers, state["optimizers"], strict=True):
+    for optimizer, saved in zip(optimizers.each, state["optimizers"], strict=True):
         optimizer.load_state_dict(saved)
+    if state.get("scaler"):
+        optimizers.scaler.load_state_dict(state["scaler"])
     return Progress(*state["progress"].values())
 
 

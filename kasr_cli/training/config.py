@@ -44,7 +44,7 @@ class LoopConfig(Settings):
     clip_norm: PositiveFloat = 2
     average: PositiveInt = 5
     device: Literal["auto", "cpu", "cuda"] = "auto"
-    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    precision: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
     checkpoint_minutes: PositiveFloat = 10
 
 
@@ -58,6 +58,7 @@ class TrainingConfig(LoopConfig):
     )
     workers: NonNegativeInt | None = None
     prior_scale: float = Field(0, ge=0, le=1)
+    intermediate_ctc: float = Field(0, ge=0, lt=1)
 
 
 class SpecAugmentConfig(Settings):
@@ -75,6 +76,7 @@ class FreshAugmentConfig(Settings):
     tempo: float = Field(0, ge=0, le=0.5)
     silence: float = Field(0, ge=0, le=1)
     frequency_warp: float = Field(0, ge=0, le=0.3)
+    equalizer_db: float = Field(0, ge=0, le=30)
     spec_augment: SpecAugmentConfig = SpecAugmentConfig()
     consistency: float = Field(0, ge=0)
 
@@ -97,6 +99,8 @@ class Config(Settings):
     def _warp_needs_frequencies(self) -> Self:
         if self.augment.frequency_warp and self.features is FeatureKind.MFCC:
             raise ValueError("MFCC has no frequency axis to warp. Set augment.frequency_warp to 0")
+        if self.augment.equalizer_db and self.features is not FeatureKind.FBANK:
+            raise ValueError("augment.equalizer_db is for `features: fbank`. Set it to 0")
         return self
 
     @model_validator(mode="after")
@@ -129,6 +133,16 @@ class Config(Settings):
     def _prior_needs_ctc(self) -> Self:
         if self.training.prior_scale and self.model.head.type != "ctc":
             raise ValueError("training.prior_scale is for a ctc head. Set it to 0")
+        return self
+
+    @model_validator(mode="after")
+    def _intermediate_ctc_needs_blocks(self) -> Self:
+        fits = self.model.encoder.type == "conformer" and self.model.head.type != "hybrid"
+        if self.training.intermediate_ctc and not fits:
+            raise ValueError(
+                "training.intermediate_ctc is for a conformer encoder, and not for a hybrid head. "
+                "Set it to 0"
+            )
         return self
 
     @model_validator(mode="after")

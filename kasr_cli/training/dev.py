@@ -35,11 +35,17 @@ class DevSet:
         self._features = [load_features(row, kind) for row in self.rows]
 
     def error(self, model: SpeechModel) -> float:
+        return self.errors(model).rate
+
+    def errors(self, model: SpeechModel, every: int = 1) -> ErrorCount:
         recognizer = Recognizer(TorchNetwork(model), self._units)
-        durations = [row.duration for row in self.rows]
-        results = recognizer.recognize_all(durations, self._features.__getitem__)
-        counts = (character_errors(self._references[at], best.text) for at, (best, *_) in results)
-        return sum(counts, ErrorCount()).rate
+        durations, references = (
+            [row.duration for row in self.rows[::every]],
+            self._references[::every],
+        )
+        results = recognizer.recognize_all(durations, self._features[::every].__getitem__)
+        counts = (character_errors(references[at], best.text) for at, (best, *_) in results)
+        return sum(counts, ErrorCount())
 
 
 class AlignedDevSet:
@@ -55,18 +61,22 @@ class AlignedDevSet:
         if not self._aligned:
             raise UserError(f"{manifest} has no alignment of phones. {MADE_BY_ALIGN}")
 
-    @torch.inference_mode()
     def error(self, model: SpeechModel) -> float:
+        return self.errors(model).rate
+
+    @torch.inference_mode()
+    def errors(self, model: SpeechModel, every: int = 1) -> ErrorCount:
         """Of the likeliest phone of each frame. The frames that the delay adds do not count."""
         network, head, count = TorchNetwork(model), model.head, ErrorCount()
         assert isinstance(head, HybridHead)
-        durations = [len(features) * FRAME_SHIFT for features, _ in self._aligned]
-        for batch in batches_by_duration(durations):
-            inputs = [pad_for_delay(self._aligned[at][0], network.delay_ms) for at in batch]
+        aligned = self._aligned[::every]
+        durations = [len(features) * FRAME_SHIFT for features, _ in aligned]
+        for batch in batches_by_duration(durations, network.batch_seconds):
+            inputs = [pad_for_delay(aligned[at][0], network.delay_ms) for at in batch]
             for at, frames in zip(batch, network.encode(inputs), strict=True):
                 late = frames[network.delay_ms // network.frame_ms :]
                 scores = head.posteriors(torch.as_tensor(late, device=head.log_priors.device))
-                wanted = frame_targets(*self._aligned[at][1], len(late), model.subsampling)
+                wanted = frame_targets(*aligned[at][1], len(late), model.subsampling)
                 wrong = scores.argmax(dim=1).numpy(force=True) != wanted
                 count += ErrorCount(int(wrong.sum()), len(wrong))
-        return count.rate
+        return count

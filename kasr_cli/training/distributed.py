@@ -3,7 +3,8 @@
 import logging
 import os
 import signal
-from collections.abc import Callable, Iterator, Sequence
+import warnings
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
@@ -12,14 +13,21 @@ from time import sleep
 from typing import Any, Literal
 
 import torch
-from torch import Tensor, distributed
+from torch import Tensor, distributed, nn
+from torch.nn.parallel import DistributedDataParallel
 
-from kasr_cli.models.device import choose_device
+from kasr_cli.models.device import training_device
+from kasr_cli.training.heartbeat import heartbeat
 from kasr_cli.utils.console import log
 from kasr_cli.utils.errors import UserError, first_line
 
-# The others wait while the main rank scores dev, or caches a pretrained encoder's output.
-_TIMEOUT = timedelta(hours=24)
+# The others wait while the main rank scores dev, or caches a pretrained encoder's output. So it is
+# not this limit that finds a dead process, but the heartbeat.
+_TIMEOUT, _JOIN_TIMEOUT = timedelta(hours=24), timedelta(minutes=10)
+
+
+def lost_process(error: Exception) -> UserError:
+    return UserError(f"Another process of this training has ended: {first_line(error)}")
 
 
 @dataclass(frozen=True)
@@ -40,8 +48,7 @@ class DistributedContext:
         try:
             collective(tensor, how)
         except RuntimeError as error:
-            cause = first_line(error)
-            raise UserError(f"Another process of this training has ended: {cause}") from None
+            raise lost_process(error) from None
         return tensor
 
     def all_reduce_max(self, *values: float) -> list[float]:
@@ -63,21 +70,18 @@ class DistributedContext:
         )
         return shared.numpy(force=True).tobytes()
 
-    def all_reduce_gradients(self, parameters: Sequence[Tensor], loss: Tensor) -> Tensor:
-        """Sum the ranks' gradients in place, and their losses. One with no batch adds zeros."""
+    def all_reduce_sum(self, value: Tensor) -> Tensor:
         if self.size == 1:
-            return loss
-        gradients = []
-        for parameter in parameters:
-            if parameter.grad is None:
-                parameter.grad = torch.zeros_like(parameter)
-            gradients.append(parameter.grad)
-        flat = torch.cat([one.reshape(-1) for one in (*gradients, loss)])
-        flat = self._collective(distributed.all_reduce, flat, distributed.ReduceOp.SUM)
-        *sums, loss = flat.split([*(one.numel() for one in gradients), 1])
-        for gradient, total in zip(gradients, sums, strict=True):
-            gradient.copy_(total.view(gradient.shape))
-        return loss[0]
+            return value
+        return self._collective(distributed.all_reduce, value, distributed.ReduceOp.SUM)
+
+    def data_parallel(self, module: nn.Module) -> DistributedDataParallel | None:
+        if self.size == 1:
+            return None
+        gpus = [self.device] if self.device.type == "cuda" else None
+        # A depthwise kernel's gradient has other strides, but only along axes of size 1.
+        warnings.filterwarnings("ignore", "Grad strides do not match bucket view strides")
+        return DistributedDataParallel(module, gpus)
 
     @contextmanager
     def synchronized_errors(self) -> Iterator[None]:
@@ -100,7 +104,7 @@ class DistributedContext:
 
 @contextmanager
 def init_distributed(device_name: Literal["auto", "cpu", "cuda"]) -> Iterator[DistributedContext]:
-    device = choose_device(device_name)
+    device = training_device(device_name)
     if int(os.environ.get("WORLD_SIZE", 1)) == 1:
         yield DistributedContext(device)
         return
@@ -111,15 +115,18 @@ def init_distributed(device_name: Literal["auto", "cpu", "cuda"]) -> Iterator[Di
                 f"This machine has {gpus} GPUs, and more processes. Start one for each."
             )
         torch.cuda.set_device(device)
-    distributed.init_process_group("nccl" if device.type == "cuda" else "gloo", timeout=_TIMEOUT)
-    dist = DistributedContext(device, distributed.get_rank(), distributed.get_world_size())
+    store, rank, size = next(distributed.rendezvous("env://", timeout=_JOIN_TIMEOUT))
+    backend = "nccl" if device.type == "cuda" else "gloo"
+    distributed.init_process_group(backend, None, _TIMEOUT, size, rank, store)
+    dist = DistributedContext(device, rank, size)
     if not dist.is_main:
         log.setLevel(logging.ERROR)
     if distributed.is_torchelastic_launched():
         Thread(target=_stop_with_torchrun, args=[os.getppid()], daemon=True).start()
     # NCCL's shutdown is collective too, so a rank that fails alone skips it.
     try:
-        yield dist
+        with heartbeat(store, rank, size):
+            yield dist
     except SystemExit:
         distributed.destroy_process_group()
         raise

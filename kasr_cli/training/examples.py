@@ -1,7 +1,6 @@
 """The training examples: each cut's labels or frame targets, or why it has none."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
 
@@ -11,9 +10,10 @@ from kasr_cli.audio.features import FRAME_SHIFT, count_frames
 from kasr_cli.audio.loading import SAMPLE_RATE
 from kasr_cli.lang.kinds import Topology, UnitKind
 from kasr_cli.lang.units import SILENCE, SILENCE_ID, UNKNOWN_ID, Units
-from kasr_cli.manifests.manifest import MADE_BY_FEATURES, CutRecord, read_manifest, transcripts
+from kasr_cli.manifests.manifest import MADE_BY_FEATURES, CutRecord, iter_manifest, transcripts
 from kasr_cli.models.ctc import frames_needed
 from kasr_cli.training.config import Config
+from kasr_cli.training.example_table import Example, Examples
 from kasr_cli.utils.errors import UserError
 from kasr_cli.utils.seeds import seed_of
 
@@ -68,22 +68,9 @@ def frame_targets(
     return np.asarray(around[np.searchsorted(np.append(0, ends), moments, side="right")])
 
 
-@dataclass(frozen=True, slots=True)
-class Example:
-    row: CutRecord
-    labels: np.ndarray
-    frames: int
-    min_frames: int
-    """The feature frames that its labels need."""
-    corpus: int = 0
-    """Its manifest's number."""
-    ends: np.ndarray | None = None
-    """For a hybrid model, the frame at which each label ends."""
-
-
 def read_examples(
     manifests: Sequence[Path], units: Units, config: Config, untranscribed: Path | None = None
-) -> tuple[list[Example], dict[str, str]]:
+) -> tuple[Examples, dict[str, str]]:
     """The usable examples, and for the others their reasons by id."""
     weights, hours = config.training.weights, config.training.hours
     if weights and len(weights) != len(manifests):
@@ -92,11 +79,12 @@ def read_examples(
         )
     if config.model.topology is Topology.HYBRID and units.kind is not UnitKind.PHONE:
         raise UserError(f"A hybrid head learns phones, and --lang has {units.kind} units.")
-    examples: list[Example] = []
+    examples = Examples()
     skipped: dict[str, str] = {}
     for corpus, manifest in enumerate(manifests):
-        rows, before = read_manifest(manifest, MADE_BY_FEATURES), len(examples)
-        for row, text in zip(rows, transcripts(rows, manifest).values(), strict=True):
+        first, before = "", len(examples)
+        for row in iter_manifest(manifest, MADE_BY_FEATURES):
+            first, text = first or row.id, transcripts([row], manifest)[row.id]
             if row.features is not config.features:
                 raise UserError(
                     f"{manifest}: the config needs {config.features} features, and {row.id} has "
@@ -110,12 +98,12 @@ def read_examples(
         if len(examples) == before:
             raise UserError(
                 f"No utterance of {manifest} can be trained on. "
-                f"The first, {rows[0].id}, is {skipped[rows[0].id]}."
+                f"The first, {first}, is {skipped[first]}."
             )
     if untranscribed:
         if not config.distillation.weight:
             raise UserError("--untranscribed is for distillation, and the config has none.")
-        for row in read_manifest(untranscribed):
+        for row in iter_manifest(untranscribed):
             # It shares the last manifest's weight. Without features, they are made as it is read.
             example = example_of(row._replace(text=None), "", units, config, len(manifests) - 1)
             if isinstance(example, str):
@@ -150,17 +138,17 @@ def example_of(
     return Example(row, labels, frames, needed * subsampling, corpus, ends)
 
 
-def _subset(examples: list[Example], hours: float) -> list[Example]:
+def _subset(examples: Examples, hours: float) -> Examples:
     """The same share of each manifest. The ids alone choose, so more hours hold the fewer."""
-    share = 3600 * hours / sum(example.row.duration for example in examples)
-    kept: list[Example] = []
-    for corpus in range(examples[-1].corpus + 1):
-        own = [example for example in examples if example.corpus == corpus]
-        own.sort(key=lambda example: seed_of("subset", example.row.id))
-        starts = list(accumulate((example.row.duration for example in own), initial=0))
-        kept += [one for one, start in zip(own, starts, strict=False) if start < share * starts[-1]]
-    return kept
+    share, kept = 3600 * hours / sum(examples.seconds), []
+    for corpus in range(examples.corpora[-1] + 1):
+        own = [at for at, number in enumerate(examples.corpora) if number == corpus]
+        own.sort(key=lambda at: seed_of("subset", examples.id(at)))
+        starts = list(accumulate((examples.seconds[at] for at in own), initial=0))
+        kept += [at for at, start in zip(own, starts, strict=False) if start < share * starts[-1]]
+    return Examples(examples[at] for at in kept)
 
 
-def with_unknown_units(examples: Sequence[Example]) -> list[str]:
-    return [example.row.id for example in examples if UNKNOWN_ID in example.labels.tolist()]
+def with_unknown_units(examples: Examples) -> list[str]:
+    indices = range(len(examples))
+    return [examples.id(at) for at in indices if UNKNOWN_ID in examples.labels(at).tolist()]

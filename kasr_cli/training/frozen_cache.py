@@ -1,7 +1,7 @@
 """What a pretrained encoder's frozen layers make of each utterance, computed once."""
 
 import shutil
-from collections.abc import Sequence
+from array import array
 from itertools import accumulate
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from kasr_cli.models.config import WHISPER_STRIDE
 from kasr_cli.models.device import autocast
 from kasr_cli.models.whisper import WhisperEncoder
 from kasr_cli.training.augmentation import stretch
-from kasr_cli.training.examples import Example
+from kasr_cli.training.example_table import Examples
 from kasr_cli.training.sampler import padded_length, plan_batches
 from kasr_cli.utils.console import log, progress
 from kasr_cli.utils.errors import UserError
@@ -28,10 +28,10 @@ _BATCH_FRAMES = round(30 / FRAME_SHIFT)
 class FrozenCache:
     """One file of float16 frames, the examples' one after another."""
 
-    def __init__(self, path: Path, examples: Sequence[Example], width: int) -> None:
+    def __init__(self, path: Path, examples: Examples, width: int) -> None:
         self.path, self.width, self._examples = path, width, examples
-        counts = (example.frames // WHISPER_STRIDE for example in examples)
-        self._starts = list(accumulate(counts, initial=0))
+        counts = (frames // WHISPER_STRIDE for frames in examples.frames)
+        self._starts = array("q", accumulate(counts, initial=0))
         self._frame_bytes = width * np.dtype(np.float16).itemsize
 
     def load(self, index: int) -> np.ndarray:
@@ -57,10 +57,10 @@ class FrozenCache:
             progress("Caching", len(examples)) as advance,
             autocast(dtype, device),
         ):
-            for batch in plan_batches([one.frames for one in examples], _BATCH_FRAMES, 0, 0):
-                lengths = [examples[index].frames for index in batch]
+            for batch in plan_batches(examples.frames, _BATCH_FRAMES, 0, 0):
+                lengths = [examples.frames[index] for index in batch]
                 loaded = (
-                    load_features(examples[index].row, FeatureKind.WHISPER) for index in batch
+                    load_features(examples.row(index), FeatureKind.WHISPER) for index in batch
                 )
                 features = [*map(torch.from_numpy, map(stretch, loaded, lengths))]
                 filler = features[0].new_zeros(padded_length(max(lengths)), features[0].shape[1])

@@ -1,6 +1,5 @@
 """A training's first weights: from another model, or from data statistics."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +11,7 @@ from kasr_cli.models.config import ModelConfig
 from kasr_cli.models.folder import load_model
 from kasr_cli.models.model import SpeechModel
 from kasr_cli.training.config import Config
-from kasr_cli.training.examples import Example
+from kasr_cli.training.example_table import Examples
 from kasr_cli.training.sampler import mix
 from kasr_cli.utils.console import log
 from kasr_cli.utils.errors import UserError
@@ -61,31 +60,29 @@ def start_from(model: SpeechModel, units: Units, folder: Path) -> None:
     log.info(f"Starting from {folder}, which has {len(shared):,} of the {len(units):,} units.")
 
 
-def feature_statistics(
-    examples: Sequence[Example], config: Config
-) -> tuple[torch.Tensor, torch.Tensor]:
+def feature_statistics(examples: Examples, config: Config) -> tuple[torch.Tensor, torch.Tensor]:
     """Each bin's mean and standard deviation, over a seeded sample of the training set."""
     moments = np.zeros((2, config.features.size))
     frames = 0
     order = generator(config.training.seed, "statistics").permutation(len(examples))
     for index in order[:_SAMPLED_UTTERANCES]:
-        features = load_features(examples[index].row, config.features).astype(np.float64)
+        features = load_features(examples.row(index), config.features).astype(np.float64)
         moments += features.sum(axis=0), np.square(features).sum(axis=0)
         frames += len(features)
     mean, square = torch.from_numpy(moments / frames)
     return mean.float(), (square - mean**2).clamp(min=0).sqrt().float()
 
 
-def frames_by_unit(examples: Sequence[Example], config: Config, units: int) -> torch.Tensor:
+def frames_by_unit(examples: Examples, config: Config, units: int) -> torch.Tensor:
     """In the alignments of an epoch, which has the corpora in their weights."""
     counts = np.zeros(units)
     for index in mix(examples, config.training.weights, config.training.seed, 1)[0]:
-        example = examples[index]
-        assert example.ends is not None
-        np.add.at(counts, example.labels, np.diff(example.ends, prepend=0))
+        ends = examples.ends(index)
+        assert ends is not None
+        np.add.at(counts, examples.labels(index), np.diff(ends, prepend=0))
     return torch.from_numpy(counts)
 
 
-def label_counts(examples: Sequence[Example], units: int) -> torch.Tensor:
-    labels = np.concatenate([example.labels for example in examples])
+def label_counts(examples: Examples, units: int) -> torch.Tensor:
+    labels = np.concatenate(list(map(examples.labels, range(len(examples)))))
     return torch.from_numpy(np.bincount(labels, minlength=units))

@@ -3,9 +3,7 @@
 import logging
 import os
 from collections.abc import Sequence
-from typing import Literal
 
-import torch
 from torch.distributed import run
 from torch.distributed.elastic.multiprocessing.api import SignalException
 from torch.distributed.elastic.multiprocessing.errors import ChildFailedError
@@ -14,14 +12,9 @@ from kasr_cli.utils.errors import UserError
 from kasr_cli.utils.parallel import usable_cores
 
 
-def launch(processes: int, device: Literal["auto", "cpu", "cuda"], command: Sequence[str]) -> None:
+def launch(processes: int, command: Sequence[str]) -> None:
     if "WORLD_SIZE" in os.environ:
         raise UserError("torchrun has started the processes already. Leave --gpus out.")
-    if device != "cpu" and processes > (gpus := torch.cuda.device_count()):
-        raise UserError(
-            f"--gpus is {processes}, and torch finds {gpus}. "
-            "For as many processes on the CPU, add --set training.device=cpu."
-        )
     os.environ.setdefault("OMP_NUM_THREADS", str(max(1, usable_cores() // processes)))
     # The processes tell what went wrong. torchrun would bury that under its own report.
     logging.getLogger("torch.distributed").setLevel(logging.CRITICAL)

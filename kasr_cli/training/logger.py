@@ -1,15 +1,26 @@
 """A training's log file and its TensorBoard charts."""
 
+import math
+from datetime import datetime, timedelta
 from statistics import fmean
 from typing import NamedTuple, Self
 
 from torch.utils.tensorboard import SummaryWriter
 
 from kasr_cli.training.checkpoints import Progress
+from kasr_cli.training.config import LoopConfig
 from kasr_cli.training.experiment import Experiment
 from kasr_cli.utils.console import log
 
 _STEPS_PER_POINT = 20
+_FIRST_ESTIMATE_SECONDS = 60.0
+
+
+def duration(seconds: float) -> str:
+    for unit, size in [("days", 86_400), ("h", 3600), ("min", 60)]:
+        if seconds >= 2 * size:
+            return f"{seconds / size:.1f} {unit}"
+    return f"{seconds:.1f} s"
 
 
 class Metric(NamedTuple):
@@ -31,6 +42,8 @@ class TrainLogger:
         # What a killed run logged after its last checkpoint is dropped from the charts.
         self._board = SummaryWriter(str(experiment.tensorboard), purge_step=step + 1)
         self._losses: list[float] = []
+        self._first: tuple[int, float] | None = None
+        self._next_estimate = _FIRST_ESTIMATE_SECONDS
 
     def __enter__(self) -> Self:
         return self
@@ -47,6 +60,17 @@ class TrainLogger:
         if step == 1 or step % _STEPS_PER_POINT == 0:
             self._board.add_scalar("train/loss", loss, step)
             self._board.add_scalar("train/learning_rate", rate, step)
+
+    def log_expected_end(self, state: Progress, steps: int, settings: LoopConfig) -> None:
+        """After a minute, and whenever the time doubles. `steps` count from this epoch's start."""
+        step, began = self._first = self._first or (state.step, state.seconds)
+        if (seconds := state.seconds - began) < self._next_estimate:
+            return
+        self._next_estimate = 2 * seconds
+        left = (steps - state.batch) * seconds / (state.step - step)
+        left = min(left, 60 * (settings.max_minutes or math.inf) - state.seconds)
+        end = datetime.now() + timedelta(seconds=left)
+        log.info(f"Expected to end in {duration(left)}, at {end:%H:%M} on {end:%Y-%m-%d}")
 
     def log_epoch(self, state: Progress, epochs: int) -> None:
         metric, error = self._metric, state.dev_errors[-1]

@@ -21,7 +21,7 @@ _BETAS = (0.9, 0.98)
 # An epoch's batch count varies a little, so the last steps may lie past the planned end.
 _LINEAR_FLOOR = 0.01
 # The layers that score units. Muon would move a rare unit's weights as far as a common one's.
-_TO_UNITS = re.compile(r"head\..*(projection|output)")
+_TO_UNITS = re.compile(r"(head|intermediate_ctc)\..*(projection|output)")
 
 
 def orthogonalize(matrices: torch.Tensor, dtype: torch.dtype) -> torch.Tensor:

@@ -1,5 +1,6 @@
 """What a step trains on: a batch of utterances of like duration, and a chunk size."""
 
+from array import array
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
@@ -8,7 +9,7 @@ from itertools import count
 import numpy as np
 
 from kasr_cli.models.config import StreamingConfig
-from kasr_cli.training.examples import Example
+from kasr_cli.training.example_table import Examples
 from kasr_cli.utils.seeds import generator
 
 
@@ -30,7 +31,7 @@ def lap_order(count: int, start: int, size: int, *key: int | str) -> np.ndarray:
 
 
 def mix(
-    examples: Sequence[Example], weights: Sequence[float], seed: int, epoch: int
+    examples: Examples, weights: Sequence[float], seed: int, epoch: int
 ) -> tuple[Sequence[int], Sequence[int]]:
     """An epoch's examples, and for each how often it has come up before in that epoch.
 
@@ -38,15 +39,14 @@ def mix(
     """
     if not weights:
         return range(len(examples)), bytes(len(examples))
-    seconds = np.array([example.row.duration for example in examples])
-    corpora = np.array([example.corpus for example in examples])
+    seconds, corpora = np.array(examples.seconds), np.array(examples.corpora)
     drawn: list[int] = []
     for corpus, weight in enumerate(weights):
         own = np.flatnonzero(corpora == corpus)
         size = max(1, round(seconds.sum() * weight / sum(weights) / seconds[own].mean()))
         drawn += own[lap_order(len(own), (epoch - 1) * size, size, seed, "mix", corpus)].tolist()
     turns: defaultdict[int, count[int]] = defaultdict(count)
-    return drawn, [next(turns[index]) for index in drawn]
+    return array("i", drawn), array("i", (next(turns[index]) for index in drawn))
 
 
 def plan_batches(frames: Sequence[int], budget: int, seed: int, epoch: int) -> list[list[int]]:

@@ -1,73 +1,32 @@
-"""Speech recognition as a task for the trainer, and the data loader of its batches."""
+"""Speech recognition as a task for the trainer."""
 
 import os
-import signal
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 from functools import lru_cache, partial
 
 import torch
 from torch import Tensor
-from torch.utils.data import DataLoader, Dataset
 
 from kasr_cli.audio.augmenter import Augmenter
+from kasr_cli.models.conformer import Conformer
 from kasr_cli.models.ctc import Targets
-from kasr_cli.models.model import SpeechModel
+from kasr_cli.models.model import Encoded, SpeechModel
 from kasr_cli.models.whisper import POSITIONS, WhisperFrontendState
 from kasr_cli.training.batches import Batch, Epoch
 from kasr_cli.training.config import Config
 from kasr_cli.training.dev import AlignedDevSet, DevSet
 from kasr_cli.training.distillation import Distillation
 from kasr_cli.training.distributed import DistributedContext
-from kasr_cli.training.examples import Example
+from kasr_cli.training.example_table import Examples
 from kasr_cli.training.frozen_cache import FrozenCache
+from kasr_cli.training.intermediate_ctc import IntermediateCtc
+from kasr_cli.training.loader import load_steps, own_parts
 from kasr_cli.training.sampler import draw_chunk_ms
-from kasr_cli.utils.errors import UserError
 from kasr_cli.utils.parallel import usable_cores
 from kasr_cli.utils.seeds import generator
 
 _MAX_WORKERS = 8
-
-
-class _Steps(Dataset[list[Batch] | UserError]):
-    def __init__(self, epoch: Epoch, dist: DistributedContext, accumulation: int) -> None:
-        self._epoch, self._count = epoch, dist.size * accumulation
-        self._own = slice(dist.rank, None, dist.size)
-
-    def __getitem__(self, number: int) -> list[Batch] | UserError:
-        """A user's error is returned: raised in a worker, it would come wrapped in a traceback."""
-        try:
-            return list(self._epoch.parts(number, self._count, self._own))
-        except UserError as error:
-            return error
-
-
-def _ignore_signals(_: int) -> None:
-    """They reach every process of a job, and the training must save before its loaders end."""
-    for stop in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop, signal.SIG_IGN)
-
-
-def load_steps(
-    epoch: Epoch, start: int, dist: DistributedContext, accumulation: int = 1, workers: int = 0
-) -> Generator[list[Batch], None, None]:
-    """This rank's parts of each batch from `start` on. Earlier ones are never read."""
-    loader = DataLoader(
-        _Steps(epoch, dist, accumulation),
-        batch_size=None,
-        sampler=range(start, len(epoch)),
-        num_workers=workers,
-        pin_memory=dist.device.type == "cuda",
-        worker_init_fn=_ignore_signals,
-    )
-    steps = iter(loader)
-    try:
-        for parts in steps:
-            if isinstance(parts, UserError):
-                raise parts
-            yield [part.to(dist.device) for part in parts]
-    finally:
-        # Left to Python's exit, they would be sent the signal that they ignore, and waited for.
-        getattr(steps, "_shutdown_workers", lambda: None)()
 
 
 class AsrTask:
@@ -77,7 +36,7 @@ class AsrTask:
         self,
         model: SpeechModel,
         config: Config,
-        examples: Sequence[Example],
+        examples: Examples,
         augmenter: Augmenter,
         dev: DevSet | AlignedDevSet,
         cache: FrozenCache | None,
@@ -102,40 +61,66 @@ class AsrTask:
             workers = max(0, min(_MAX_WORKERS, spare))
         return load_steps(self._epoch, start, dist, settings.accumulation, workers)
 
+    def largest_batch(self) -> list[Batch]:
+        """Of the first epoch with augmentation, which may double a batch."""
+        settings = self._config.training
+        self.begin_epoch(min(settings.epochs, self._config.augment.clean_epochs + 1))
+        parts = own_parts(self._epoch, self._epoch.largest(), self._dist, settings.accumulation)
+        return [part.to(self._dist.device) for part in parts]
+
     def single_examples(self, number: int) -> Iterator[Batch]:
         parts = self._epoch.parts(number, self._epoch.size_of(number))
         return (part.to(self._dist.device) for part in parts)
 
     def loss(self, batch: Batch, step: int) -> Tensor:
-        model, settings = self._model, self._config.training
-        chunk_ms = draw_chunk_ms(model.config.streaming, settings.seed, step)
-        chunking = model.chunking(chunk_ms) if chunk_ms else None
-        warmup_fraction, own = min(1, step / settings.warmup_steps), batch.transcribed
+        model, settings, own = self._model, self._config.training, batch.transcribed
+        warmup_fraction = min(1, step / settings.warmup_steps)
         targets = Targets(
             batch.labels[own], batch.label_lengths[own], self._epoch.consistency, warmup_fraction
         )
-        features, lengths, state = (
-            batch.features,
-            batch.lengths,
-            model.initial_state(len(batch.ids)),
-        )
+        with _middle_output(model) as middle:
+            (frames, lengths), loss = self._encode(batch, step)
+        if not len(targets.labels):  # Muon needs a gradient for every weight.
+            loss = loss + 0 * torch.stack([weight.sum() for weight in model.parameters()]).sum()
+            return loss / batch.step_labels
+        of_labels = model.head.loss(frames[own], lengths[own], targets)
+        if isinstance(model.intermediate_ctc, IntermediateCtc):
+            of_jamo = model.intermediate_ctc.loss(middle[0][own], lengths[own], targets)
+            of_labels = of_labels.lerp(of_jamo, settings.intermediate_ctc)
+        return (of_labels + loss) / batch.step_labels
+
+    def _encode(self, batch: Batch, step: int) -> tuple[Encoded, Tensor | float]:
+        """The encoder's output, and its distillation loss."""
+        model, seed = self._model, self._config.training.seed
+        chunk_ms = draw_chunk_ms(model.config.streaming, seed, step)
+        chunking = model.chunking(chunk_ms) if chunk_ms else None
+        features, lengths = batch.features, batch.lengths
+        state = model.initial_state(len(batch.ids))
         if not isinstance(state.frontend, WhisperFrontendState):
-            encoded, _ = model.encode(features, lengths, chunking=chunking, masked=batch.masked)
-            return model.head.loss(*encoded, targets) / batch.step_labels
+            return model.encode(features, lengths, chunking=chunking, masked=batch.masked)[0], 0
         position = state.frontend.pretrained.position
         if model.config.pretrained and model.config.pretrained.causal:
             # A stream reaches every position, and utterances only the first few.
-            position += int(generator(settings.seed, step, "position").integers(POSITIONS))
+            position += int(generator(seed, step, "position").integers(POSITIONS))
         x, state = model.encode_pretrained(features, lengths, state, chunking, batch.masked)
-        (frames, counts), _ = model.encode_rest(x, lengths, state, chunking)
-        if len(targets.labels):
-            loss = model.head.loss(frames[own], counts[own], targets)
-        else:  # Muon needs a gradient for every weight.
-            loss = 0 * torch.stack([weight.sum() for weight in model.parameters()]).sum()
-        if self._distillation:
-            weight = self._config.distillation.weight
-            loss = loss + weight * self._distillation.loss(x, features, lengths, position)
-        return loss / batch.step_labels
+        encoded, _ = model.encode_rest(x, lengths, state, chunking)
+        if not self._distillation:
+            return encoded, 0
+        loss = self._distillation.loss(x, features, lengths, position)
+        return encoded, self._config.distillation.weight * loss
 
     def dev_error(self) -> float:
         return self._dev.error(self._model)
+
+
+@contextmanager
+def _middle_output(model: SpeechModel) -> Iterator[list[Tensor]]:
+    """Collects what the middle Conformer block gives, if intermediate CTC needs it."""
+    outputs: list[Tensor] = []
+    if model.intermediate_ctc is None:
+        yield outputs
+        return
+    assert isinstance(model.encoder, Conformer)
+    block = model.encoder.blocks[(len(model.encoder.blocks) - 1) // 2]
+    with block.register_forward_hook(lambda _, __, output: outputs.append(output[0])):
+        yield outputs

@@ -1,25 +1,23 @@
 """The one training loop, with checkpoints, resuming and checkpoint averaging."""
 
-from collections.abc import Generator, Iterable, Mapping, Sequence
+from collections.abc import Generator, Iterable, Mapping
 from contextlib import closing, nullcontext
 from time import monotonic
 from typing import Generic, Protocol, TypeVar
 
-import torch
 from torch import Tensor, nn
 
-from kasr_cli.models.device import autocast, choose_dtype
 from kasr_cli.models.folder import copy_weights
 from kasr_cli.training.checkpoints import Progress, average, pack, unpack
 from kasr_cli.training.config import LoopConfig
 from kasr_cli.training.distributed import DistributedContext
 from kasr_cli.training.experiment import Experiment
 from kasr_cli.training.logger import Metric, TrainLogger
-from kasr_cli.training.optimizers import learning_rate, make_optimizers
+from kasr_cli.training.optimizers import learning_rate
+from kasr_cli.training.updates import Skipped, Updater
 from kasr_cli.utils.console import first_few, log, progress
 from kasr_cli.utils.errors import UserError
 from kasr_cli.utils.process import StopRequest
-from kasr_cli.utils.seeds import seed_of
 
 _MAX_BAD_STEPS_IN_A_ROW = 10
 
@@ -42,6 +40,9 @@ class Task(Protocol[Batch]):
 
     def batches(self, start: int) -> Generator[list[Batch], None, None]:
         """For each step from there on, this process's parts of its batch."""
+
+    def largest_batch(self) -> list[Batch]:
+        """This process's parts of the batch that needs most memory, if any needs much."""
 
     def single_examples(self, number: int) -> Iterable[Batch]:
         """Each example of a step's batch, by itself."""
@@ -66,9 +67,8 @@ class Trainer(Generic[Batch]):
     ) -> None:
         self._model, self._settings, self._task, self._dist = model, settings, task, dist
         self._experiment, self._checkpoints = experiment, experiment.checkpoints
-        self._trainable = [one for one in model.parameters() if one.requires_grad]
-        self._dtype = choose_dtype(settings.precision, dist.device)
-        self._optimizers = make_optimizers(model, settings, self._dtype, lr_shares or {})
+        self.updater = Updater(model, task.loss, settings, dist, lr_shares or {})
+        self._optimizers = self.updater.optimizers
         self._total_steps = settings.epochs * task.begin_epoch(1)
         self._bad_steps = 0
         self.progress = Progress()
@@ -87,16 +87,18 @@ class Trainer(Generic[Batch]):
     def run(self) -> None:
         dist, settings, step = self._dist, self._settings, self.progress.step
         start = f"Resuming at step {step:,}" if step else "Training"
-        where = f"{dist.device.type} in {str(self._dtype).removeprefix('torch.')}"
+        where = f"{dist.device.type} in {str(self.updater.dtype).removeprefix('torch.')}"
         log.info(f"{start} on {where}" + f", in {dist.size} processes" * (dist.size > 1))
         self._began = monotonic() - self.progress.seconds
         self._saved = monotonic()
         writing = TrainLogger(self._experiment, self._task.metric, step) if dist.is_main else None
         with StopRequest() as stop, writing or nullcontext() as logger:
-            self._sync_from_main()
+            self.sync_from_main()
+            self.try_largest_batch()
+            self.updater.join_ranks()
             while not self.finished:
                 self._run_epoch(logger, stop)
-                self._sync_from_main()
+                self.sync_from_main()
         if stop.signal:
             raise SystemExit(128 + stop.signal)
         if self.progress.epochs < settings.epochs:
@@ -105,7 +107,14 @@ class Trainer(Generic[Batch]):
                 settings.max_minutes,
             )
 
-    def _sync_from_main(self) -> None:
+    def try_largest_batch(self) -> None:
+        """So that memory runs out now, and not hours into the training."""
+        self._model.train()
+        with self._dist.synchronized_errors():
+            if parts := self._task.largest_batch():
+                self.updater.is_finite_alone(parts, self._total_steps)
+
+    def sync_from_main(self) -> None:
         """So the others need no checkpoint files, and no rounding can set them apart for long."""
         if self._dist.size == 1:
             return
@@ -126,19 +135,26 @@ class Trainer(Generic[Batch]):
             for micro_batches in batches:
                 state.step += 1
                 rate = learning_rate(settings, state.step, self._total_steps)
-                if (loss := self._step(micro_batches, rate)) is None:
+                loss = self.updater.update(micro_batches, state.step, rate)
+                if loss is Skipped.NOT_FINITE:
                     self._skip(logger)
-                elif logger:
-                    logger.log_step(state.step, loss, rate)
+                elif not isinstance(loss, Skipped):
+                    self._bad_steps = 0
+                    if logger:
+                        logger.log_step(state.step, loss, rate)
                 state.batch += 1
                 advance(1)
                 # All must stop at one step, by the main rank's clock and any rank's signal.
                 seconds = monotonic() - self._began if dist.is_main else 0
                 state.seconds, signal = dist.all_reduce_max(seconds, stop.signal)
+                if logger:
+                    logger.log_expected_end(
+                        state, steps * (settings.epochs - state.epochs), settings
+                    )
                 due = monotonic() - self._saved >= 60 * settings.checkpoint_minutes
                 # Before dev is scored too, which may take longer than a scheduler waits.
                 if due or signal or self._out_of_time or state.batch == steps:
-                    self._save()
+                    self.save()
                 if signal:
                     log.info(f"Saved at step {state.step:,}. The same command goes on from there.")
                     # torchrun kills the main rank soon after another has ended.
@@ -158,42 +174,11 @@ class Trainer(Generic[Batch]):
         self._checkpoints.keep_best(state, self._settings.average)
         logger.log_epoch(state, self._settings.epochs)
 
-    def _backward(self, micro_batches: Sequence[Batch]) -> Tensor:
-        """Fresh gradients for these parts, and their loss."""
-        dist, step = self._dist, self.progress.step
-        self._model.zero_grad()
-        total = torch.zeros((), device=dist.device)
-        for turn, micro_batch in enumerate(micro_batches):
-            # Dropout follows from the step, so a checkpoint needs no generator state.
-            place = turn * dist.size + dist.rank
-            torch.manual_seed(seed_of(self._settings.seed, step) ^ place)
-            with autocast(self._dtype, dist.device):
-                loss = self._task.loss(micro_batch, step)
-            torch.autograd.backward(loss)
-            total += loss.detach()
-        return total
-
-    def _clip_if_finite(self, loss: Tensor) -> bool:
-        norm = nn.utils.clip_grad_norm_(self._trainable, self._settings.clip_norm, foreach=True)
-        return bool(torch.isfinite(loss + norm))
-
-    def _step(self, micro_batches: Sequence[Batch], rate: float) -> float | None:
-        """One update, and its loss; None if it had to be skipped."""
-        loss = self._dist.all_reduce_gradients(self._trainable, self._backward(micro_batches))
-        if not self._clip_if_finite(loss):
-            return None
-        self._bad_steps = 0
-        for optimizer in self._optimizers:
-            for group in optimizer.param_groups:
-                group["lr"] = rate * group.get("share", 1)
-            optimizer.step()
-        return loss.item()
-
     def _skip(self, logger: TrainLogger | None) -> None:
         self._bad_steps += 1
         if logger:
             is_finite = {
-                one.ids[0]: self._clip_if_finite(self._backward([one]))
+                one.ids[0]: self.updater.is_finite_alone([one], self.progress.step)
                 for one in self._task.single_examples(self.progress.batch)
             }
             bad_ids = [name for name, sound in is_finite.items() if not sound] or list(is_finite)
@@ -207,7 +192,7 @@ class Trainer(Generic[Batch]):
                     "Lower training.learning_rate, and train in another folder."
                 )
 
-    def _save(self) -> None:
+    def save(self) -> None:
         if self._dist.is_main:
             self._checkpoints.save(self._model, self._optimizers, self.progress)
         self._saved = monotonic()

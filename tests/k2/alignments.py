@@ -26,9 +26,9 @@ def _paths(log_probs, labels, monotonic, frame=0, count=0):
             yield log_probs[frame, count, labels[count]] + rest
 
 
-def brute_force_loss(joint, heard, predicted, lengths, labels, counts, monotonic, normalized=False):
+def brute_force_loss(joint, heard, predicted, lengths, labels, counts, monotonic):
     scores = joint(heard[:, :, None], predicted[:, None])
-    log_probs = scores if normalized else scores.log_softmax(dim=3)
+    log_probs = scores.log_softmax(dim=3)
     return -sum(
         torch.stack(list(_paths(lattice[:length], text[:count], monotonic))).logsumexp(dim=0)
         for lattice, length, text, count in zip(log_probs, lengths, labels, counts)

@@ -32,11 +32,9 @@ def test_with_a_band_over_everything_it_is_the_sum_over_alignments(
     criterion, joint = parts(monotonic, band=4)
 
     def simple_joint(heard, predicted):
-        alone = criterion.predicted_output(predicted)
-        together = criterion.heard_output(heard) + alone
-        return 0.75 * together.log_softmax(dim=3) + 0.25 * alone.log_softmax(dim=3)
+        return criterion.heard_output(heard) + criterion.predicted_output(predicted)
 
-    simple = brute_force_loss(simple_joint, *batch, monotonic, normalized=True)
+    simple = brute_force_loss(simple_joint, *batch, monotonic)
     full = brute_force_loss(joint, *batch, monotonic)
     expected = 0.5 * simple + full if warmup_fraction else simple + 0.1 * full
     loss = criterion(joint, *batch, warmup_fraction)

@@ -107,6 +107,9 @@ def test_ksponspeech_from_a_copy_stopping_and_going_on(kasr, tmp_path):
         ("pansori", "--text . --method greedy", "--lm none"),
         ("smoke", "--aligner .", "hybrid head"),
         ("smoke", "--gpus 0", "1 or more"),
+        ("smoke", "--gpus 999", "training.device=cpu"),
+        ("smoke", "--check --stop-stage 4", "for stage 5"),
+        ("smoke", "--check=yes", "no value"),
         ("zeroth", "--stage 1", "Stage 0 makes it"),
         ("custom", "", "--corpus FILE"),
         ("pansori", "--stage 1", "Stage 0 makes it"),
@@ -240,6 +243,17 @@ def test_sigterm_reaches_the_training_and_corrected_text_stops_it(small, tmp_pat
     stopped = run(script, *options, "--stage=4", "--exp=other", cwd=tmp_path)
     assert stopped.returncode == 1
     assert "--stage 2" in stopped.stderr
+
+
+def test_check_stops_at_stage_5_and_trains_nothing(small, tmp_path):
+    for split in ("train", "dev"):
+        kaldi_folder(tmp_path / "corpus" / split, {f"{split}{n}": split[0] for n in range(3)})
+    options = ["--check", "--corpus=corpus", "--work=work", f"--config={small.config}"]
+    result = run(ROOT / "recipes/smoke/run.sh", *options, cwd=tmp_path)
+    assert result.returncode == 0, result.stderr
+    assert "whole run" in result.stdout
+    assert "Stage 6" not in result.stderr
+    assert not list(tmp_path.glob("work/exp/*"))
 
 
 def test_a_recipe_and_a_sweep_agree_on_the_folder_of_bpe(kasr, tmp_path):

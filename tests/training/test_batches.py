@@ -5,15 +5,18 @@ import pytest
 import torch
 
 from kasr_cli.audio.augmenter import Augmenter
+from kasr_cli.audio.features import compute_features
+from kasr_cli.audio.kinds import FeatureKind
 from kasr_cli.lang.folder import load_units
 from kasr_cli.models.config import StreamingConfig
-from kasr_cli.training.augmentation import spec_augment_mask, warp_frequencies
+from kasr_cli.training.augmentation import equalize, spec_augment_mask, warp_frequencies
 from kasr_cli.training.batches import Epoch
 from kasr_cli.training.config import Config, SpecAugmentConfig
 from kasr_cli.training.distributed import DistributedContext
 from kasr_cli.training.examples import read_examples
+from kasr_cli.training.loader import load_steps
 from kasr_cli.training.sampler import draw_chunk_ms, padded_length, plan_batches
-from kasr_cli.training.task import load_steps
+from tests.helpers import hiss
 
 AUGMENTATIONS = [
     {"audio": {"white": True, "speed": [0.9, 1.1]}},
@@ -111,6 +114,14 @@ def test_warping_keeps_the_order_and_the_ends_of_the_frequencies():
         (warped,) = warp_frequencies(bins, 0.3, random)
         assert (np.diff(warped) >= 0).all()
         assert (warped[0], warped[-1]) == (0, 79)
+
+
+def test_the_equalizer_changes_fbank_as_a_filter_of_so_many_decibels_would():
+    random, fbank = np.random.default_rng(0), compute_features(hiss(), FeatureKind.FBANK)
+    six_db = (compute_features(hiss() * 10 ** (6 / 20), FeatureKind.FBANK) - fbank).mean()
+    changes = np.stack([equalize(fbank, 6, random) - fbank for _ in range(100)])
+    assert np.abs(changes).max() == pytest.approx(six_db, rel=0.02)
+    assert changes.std(axis=1).max() < 1e-4 < changes.std(axis=2).min()
 
 
 def test_consistency_pairs_each_utterance_with_another_view_of_itself(small):

@@ -20,6 +20,8 @@ from tests.helpers import write
         ("model:\n  encoder: {width: 30}\n", "yaml:2: .*multiple of heads"),
         ("model:\n  frontend: {subsampling: 8}\n", "3 numbers in channels"),
         ("features: mfcc\naugment: {frequency_warp: 0.1}\n", "MFCC"),
+        ("features: mfcc\naugment: {equalizer_db: 6}\n", "fbank"),
+        ("model: {encoder: {type: lstm}}\ntraining: {intermediate_ctc: 0.3}", "conformer"),
         ("", "holds no"),
         ("model:\n  head:\n    type: rnnt\n", "yaml:2: .*one of ctc, transducer, attention"),
         ("model:\n  head: transducer\n", r"yaml:2: model\.head is a section"),

@@ -9,6 +9,7 @@ import torch
 
 from kasr_cli.models.description import read_description
 from kasr_cli.models.folder import load_weights
+from kasr_cli.training import heartbeat
 from tests.processes import start, status_of, wait_until
 
 pytestmark = pytest.mark.slow
@@ -16,13 +17,14 @@ pytestmark = pytest.mark.slow
 EXACT = ("model.encoder.dropout=0", "training.precision=float32", "augment.tempo=0.1")
 
 
-def two_ranks(commands, log):
+def two_ranks(commands, log, before=None):
     """Started as torchrun starts them."""
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         meeting = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(free.getsockname()[1])}
     return [
-        start(one, log, WORLD_SIZE="2", RANK=str(n), **meeting) for n, one in enumerate(commands)
+        start(one, log, before, WORLD_SIZE="2", RANK=str(n), **meeting)
+        for n, one in enumerate(commands)
     ]
 
 
@@ -63,6 +65,50 @@ def test_a_signal_to_one_stops_both_and_one_process_can_go_on(kasr, train_comman
     assert read_description(tmp_path / "exp/model").trained.epochs == epochs
 
 
+def impatient():
+    heartbeat.TIMEOUT_SECONDS = 6
+
+
+@pytest.mark.parametrize("rank", [0, 1])
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "silent"])
+def test_a_dead_process_ends_the_other(train_command, tmp_path, rank, how):
+    endless = train_command(tmp_path / "exp", "training.epochs=9999")
+    processes = two_ranks([endless] * 2, tmp_path / "log", impatient)
+    wait_until((tmp_path / "exp/train.log").exists)
+    os.kill(processes[rank].pid, how)
+    try:
+        assert status_of(processes[1 - rank]) == 1
+    finally:
+        processes[rank].kill()
+    log = (tmp_path / "log").read_text()
+    assert ("has ended" if how == signal.SIGKILL else "has not answered") in log
+    assert "Traceback" not in log
+
+
+def test_two_processes_that_were_killed_end_with_the_same_weights(train_command, tmp_path):
+    def command(name):
+        return train_command(
+            tmp_path / name, "training.epochs=12", "training.checkpoint_minutes=1e-9"
+        )
+
+    killed = two_ranks([command("killed")] * 2, tmp_path / "log")
+    wait_until((tmp_path / "killed/train.log").exists)
+    for process in killed:
+        process.kill()
+    assert list(map(status_of, killed)) == [-9, -9]
+    for name in ("killed", "whole"):
+        assert list(map(status_of, two_ranks([command(name)] * 2, tmp_path / "log"))) == [0, 0]
+    assert "Resuming" in (tmp_path / "log").read_text()
+    first, second = (tmp_path / name / "model/model.safetensors" for name in ("killed", "whole"))
+    assert first.read_bytes() == second.read_bytes()
+
+
+def test_check_in_two_processes(train_command, tmp_path):
+    commands = [[*train_command(tmp_path / "exp"), "--check"]] * 2
+    assert list(map(status_of, two_ranks(commands, tmp_path / "log"))) == [0, 0]
+    assert [path.name for path in tmp_path.iterdir()] == ["log"]
+
+
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
@@ -91,4 +137,6 @@ def test_gpus_starts_torchrun_which_resumes_one_processs_training(kasr, train_co
     assert "in 2 processes" in launched.stderr
     kasr(*train_command(tmp_path / "one", *EXACT))
     assert_alike(tmp_path / "exp", tmp_path / "one")
-    assert "torch finds" in kasr.refuses(*command, "--gpus=99", "--set=training.device=auto")
+    assert "training.device=cpu" in kasr.refuses(
+        *command, "--gpus=99", "--set=training.device=auto"
+    )
