@@ -15,6 +15,7 @@ Texts = Annotated[
     list[Path] | None,
     Option("--text", metavar="FILE", help="Korean sentences to learn from too. Repeatable."),
 ]
+Init = Annotated[Path | None, Option(metavar="MODEL", help="Start from this model's weights.")]
 Threads = Annotated[
     int | None, Option(min=1, max=256, metavar="N", help="CPU threads.  [default: up to all]")
 ]
@@ -29,6 +30,7 @@ def train(
         NetworkKind | None, Option(help="Train this teacher of the config, not its student.")
     ] = None,
     texts: Texts = None,
+    init: Init = None,
     overrides: Overrides = None,
     threads: Threads = None,
 ) -> None:
@@ -38,14 +40,15 @@ def train(
     from kasr_cli.g2p_training.config import G2pConfig
     from kasr_cli.utils.settings import load_settings
 
-    settings = load_settings(G2pConfig, config, overrides or ()).for_training(as_teacher)
+    settings = load_settings(G2pConfig, config, overrides or ())
+    settings = (settings.for_fine_tuning() if init else settings).for_training(as_teacher)
 
     from kasr_cli.g2p_training.data import TrainingData
     from kasr_cli.g2p_training.train import train
     from kasr_cli.models.device import use_threads
 
     use_threads(threads)
-    train(settings, experiment, TrainingData(settings.target, train_table, dev, texts or ()))
+    train(settings, experiment, TrainingData(settings.target, train_table, dev, texts or ()), init)
 
 
 def distill(
@@ -64,6 +67,7 @@ def distill(
         Option(metavar="DIR", help="Where the teachers' labels are kept.  [default: EXP/labels]"),
     ] = None,
     texts: Texts = None,
+    init: Init = None,
     overrides: Overrides = None,
     threads: Threads = None,
 ) -> None:
@@ -73,7 +77,8 @@ def distill(
     from kasr_cli.g2p_training.config import G2pConfig
     from kasr_cli.utils.settings import load_settings
 
-    settings = load_settings(G2pConfig, config, overrides or ()).for_distilling()
+    settings = load_settings(G2pConfig, config, overrides or ())
+    settings = (settings.for_fine_tuning() if init else settings).for_distilling()
 
     from kasr_cli.g2p_training.data import TrainingData
     from kasr_cli.g2p_training.train import distill
@@ -81,7 +86,7 @@ def distill(
 
     use_threads(threads)
     data = TrainingData(settings.target, train_table, dev, texts or ())
-    distill(settings, experiment, data, teachers, unlabeled, labels)
+    distill(settings, experiment, data, teachers, unlabeled, labels, init)
 
 
 def export(

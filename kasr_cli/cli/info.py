@@ -35,10 +35,7 @@ def info(
     if not path.exists():
         raise UserError(f"{path} is missing. Name a manifest, a config or a model folder.")
     if path.suffix.lower() in (".yaml", ".yml"):
-        # Counting loads torch, which recipes that only ask for a key can do without.
-        facts = _config_facts(
-            path, overrides or (), lang, work, count=not get or "parameters" in get
-        )
+        facts = _config_facts(path, overrides or (), lang, work, get or ())
     elif lang or overrides or work:
         raise UserError("--lang, --work and --set are for a config.")
     elif (path / G2P_DESCRIPTION).exists():
@@ -74,7 +71,7 @@ def _manifest_facts(path: Path) -> Facts:
 
 
 def _config_facts(
-    path: Path, overrides: Sequence[str], lang: Path | None, work: Path | None, count: bool
+    path: Path, overrides: Sequence[str], lang: Path | None, work: Path | None, asked: Sequence[str]
 ) -> Facts:
     from kasr_cli.g2p_training.config import G2pConfig
     from kasr_cli.lang.folder import load_units
@@ -82,13 +79,15 @@ def _config_facts(
     from kasr_cli.training.config import Config
     from kasr_cli.utils.settings import load_settings, read_yaml
 
-    if read_yaml(path)[0].keys() & (G2pConfig.model_fields.keys() - Config.model_fields.keys()):
+    sections = {*read_yaml(path)[0], *(key.partition(".")[0] for key in asked)}
+    if sections & (G2pConfig.model_fields.keys() - Config.model_fields.keys()):
         g2p_config = load_settings(G2pConfig, path, overrides)
         return {"kind": "g2p config"} | g2p_config.model_dump(mode="json")
     config = load_settings(Config, path, overrides)
     size = len(load_units(lang)) if lang else config.recipe.default_unit_count
     facts: Facts = {"kind": "config"}
-    if count:
+    # Counting loads torch, which recipes that only ask for a key can do without.
+    if not asked or "parameters" in asked:
         require_full_install("Counting parameters")
 
         from kasr_cli.models.model import SpeechModel

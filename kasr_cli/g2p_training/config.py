@@ -31,12 +31,25 @@ class TeachersConfig(Settings):
     conv: NetworkSize = NetworkSize()
 
 
+class FineTuningConfig(Settings):
+    teacher: NetworkKind | None = None
+    """The recipe gives this one to its students as `--init`."""
+    epochs: PositiveInt | None = None
+    """In place of `training.epochs`, for a training with `--init`."""
+
+
 class G2pConfig(Settings):
     target: Target = Target.PHONES
     model: NetworkConfig = NetworkConfig()
     teachers: TeachersConfig = TeachersConfig()
     training: G2pTrainingConfig = G2pTrainingConfig()
     distillation: DistillationConfig = DistillationConfig()
+    fine_tuning: FineTuningConfig = FineTuningConfig()
+
+    def for_fine_tuning(self) -> Self:
+        epochs = self.fine_tuning.epochs or self.training.epochs
+        training = self.training.model_copy(update={"epochs": epochs})
+        return self.model_copy(update={"training": training})
 
     # An experiment records only the sections that it reads, so that the others may change.
 
@@ -50,4 +63,6 @@ class G2pConfig(Settings):
         model, dropout = self.model, self.distillation.dropout
         if dropout is not None:
             model = model.model_copy(update={"dropout": dropout})
-        return self.model_copy(update={"teachers": TeachersConfig(), "model": model})
+        return type(self)(
+            target=self.target, model=model, training=self.training, distillation=self.distillation
+        )

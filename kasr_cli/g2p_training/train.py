@@ -6,14 +6,14 @@ from random import Random
 
 import torch
 
-from kasr_cli.g2p.description import Summary, Symbols, read_description
+from kasr_cli.g2p.description import WEIGHTS, Summary, Symbols, read_description, shared_symbols
 from kasr_cli.g2p.kinds import Level
 from kasr_cli.g2p.spelling import LetterEncoder
 from kasr_cli.g2p.table import Table
 from kasr_cli.g2p_training.config import G2pConfig
 from kasr_cli.g2p_training.data import TrainingData
 from kasr_cli.g2p_training.examples import Example, make_examples
-from kasr_cli.g2p_training.folder import save_model
+from kasr_cli.g2p_training.folder import load_model, save_model
 from kasr_cli.g2p_training.model import G2pModel
 from kasr_cli.g2p_training.task import G2pTask
 from kasr_cli.g2p_training.teachers import Teachers
@@ -24,17 +24,17 @@ from kasr_cli.training.experiment import Experiment
 from kasr_cli.training.trainer import Trainer
 from kasr_cli.utils.console import log
 from kasr_cli.utils.errors import UserError
-from kasr_cli.utils.files import read_text
+from kasr_cli.utils.files import content_hash, read_text
 from kasr_cli.utils.seeds import seed_of
 
 
-def train(config: G2pConfig, folder: Path, data: TrainingData) -> None:
-    symbols = data.symbols()
+def train(config: G2pConfig, folder: Path, data: TrainingData, init: Path | None) -> None:
+    symbols = _initial_symbols(init, config) if init else data.symbols()
 
     def prepare() -> tuple[list[Example], int]:
         return (examples := data.examples(symbols)), len(examples)
 
-    _run(config, Experiment(folder), data.digests(), symbols, prepare, data.dev)
+    _run(config, Experiment(folder), data.digests(), symbols, prepare, data.dev, init)
 
 
 def distill(
@@ -44,7 +44,11 @@ def distill(
     teacher_folders: Sequence[Path],
     unlabeled: Path | None,
     cache: Path | None,
+    init: Path | None,
 ) -> None:
+    if init:
+        _initial_symbols(init, config)
+        shared_symbols([*teacher_folders, init])
     teachers = Teachers(teacher_folders, config, cache or folder / "labels")
     symbols, settings = teachers.symbols, config.distillation
     candidates = _candidates(unlabeled, symbols, data.table | data.dev) if unlabeled else []
@@ -67,7 +71,19 @@ def distill(
         return own * settings.table_copies + extra, len(examples)
 
     inputs = data.digests(teachers.identity, candidates)
-    _run(config, Experiment(folder), inputs, symbols, prepare, data.dev)
+    _run(config, Experiment(folder), inputs, symbols, prepare, data.dev, init)
+
+
+def _initial_symbols(init: Path, config: G2pConfig) -> Symbols:
+    """Those of the model to start from, which must be the config's but for its dropout."""
+    load_model(init)
+    found = read_description(init)
+    pairs = {f"model.{key}": (value, getattr(config.model, key)) for key, value in found.model}
+    pairs["target"] = found.symbols.target, config.target
+    for key, (has, wanted) in pairs.items():
+        if has != wanted and key != "model.dropout":
+            raise UserError(f"--init {init} has {key} {has}, and the config has {wanted}.")
+    return found.symbols
 
 
 def _candidates(path: Path, symbols: Symbols, labelled: Table) -> list[str]:
@@ -86,9 +102,12 @@ def _run(
     symbols: Symbols,
     prepare: Callable[[], tuple[list[Example], int]],
     dev: Table,
+    init: Path | None,
 ) -> None:
     """`prepare` gives the examples and how many make an epoch. It may take minutes."""
     settings, device = config.training, training_device(config.training.device)
+    if init:
+        inputs = inputs | {"--init": str(content_hash(init / WEIGHTS))}
     with experiment.claim(config, inputs, lambda: _is_finished(experiment, config)):
         if experiment.is_final or _is_finished(experiment, config):
             log.info("%s is up to date.", experiment.model)
@@ -96,6 +115,8 @@ def _run(
         examples, epoch_size = prepare()
         torch.manual_seed(seed_of(settings.seed, "weights"))
         model = G2pModel(config.model, symbols).to(device)
+        if init:
+            model.load_state_dict(load_model(init).state_dict())
         parameters = sum(weights.numel() for weights in model.parameters())
         task = G2pTask(model, settings, examples, epoch_size, dev)
         trainer = Trainer(model, settings, task, experiment, DistributedContext(device))

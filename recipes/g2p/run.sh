@@ -43,6 +43,8 @@ scored=${tables}_test.tsv
 unlabeled=${tables}_unlabeled.txt
 [[ -f $unlabeled ]] || unlabeled=$unlabeled.gz
 
+init=$(kasr info "$config" ${overrides[@]+"${overrides[@]}"} --get fine_tuning.teacher)
+
 if [[ -d $text ]]; then
   for file in "$text"/*; do
     [[ ! -f $file ]] || overrides+=(--text "$file")
@@ -80,6 +82,7 @@ learn() {
       ;;
     *) command+=(--as-teacher "$1") ;;
   esac
+  [[ $init == null || " ${teachers[*]} " == *" $1 "* ]] || command+=(--init "$exp/$init/model")
   ((jobs == 1)) || command+=(--threads "$((($(getconf _NPROCESSORS_ONLN) + jobs - 1) / jobs))")
   echo "-- $1" >&2
   kasr g2p "${command[@]}" "$config" "$exp/$1" --train "${tables}_train.tsv" \

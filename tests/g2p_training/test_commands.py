@@ -69,6 +69,19 @@ def test_a_student_learns_from_its_teachers(kasr, toy, command, teachers, tmp_pa
     assert not labelled & read_table(toy / "toy_dev.tsv").keys()
 
 
+@pytest.mark.parametrize("verb", ["train", "distill"])
+def test_a_student_starts_from_a_trained_model(kasr, toy, command, teachers, tmp_path, verb):
+    """It learns too slowly to get anywhere by itself."""
+    options = ["--set=fine_tuning.epochs=1", "--set=training.learning_rate=0.00001"]
+    options += each("--teacher", teachers) if verb == "distill" else []
+    kasr(*command(verb, tmp_path, *options, "--init", teachers[0]))
+    assert kasr("info", tmp_path / "model", "--get", "trained.epochs").out == "1\n"
+    assert wer(kasr, toy, tmp_path / "model") <= 15
+    assert "--init differs" in kasr.refuses(*command(verb, tmp_path, *options))
+    other = command(verb, tmp_path / "other", *options, "--init", teachers[1])
+    assert "has model.type lstm, and the config has transformer" in kasr.refuses(*other)
+
+
 def test_a_batch_of_unlabeled_words_alone(kasr, command, teachers, tmp_path):
     words = write(tmp_path / "words", '"Taxinetic", (exacting) exacto.')
     options = ["--teacher", teachers[0], "--unlabeled", words, "--set=training.epochs=2"]
@@ -164,6 +177,11 @@ def test_the_recipes_configs_load(kasr, path):
     assert kasr("info", path, "--get", "model.width").out == f"{width}\n"
 
 
+def test_a_config_without_teachers_is_one_of_g2p_too(kasr, tmp_path):
+    config = write(tmp_path / "small.yaml", "model: {width: 32}")
+    assert kasr("info", config, "--get", "fine_tuning.teacher").out == "null\n"
+
+
 def run_recipe(script, *options):
     command = [script, *map(str, options)]
     environment = WITH_KASR | {"OMP_NUM_THREADS": "1"}
@@ -173,6 +191,7 @@ def run_recipe(script, *options):
 def test_the_recipe_from_a_copy(kasr, toy, tmp_path):
     kasr("recipe", "g2p", tmp_path / "my recipe")
     options = ["--corpus", toy, "--language=toy", "--config", toy / "toy.yaml", "--jobs=2"]
+    options += ["--set", "fine_tuning={teacher: transformer, epochs: 3}"]
     early = run_recipe(tmp_path / "my recipe/run.sh", *options, "--stage=2")
     assert (early.returncode, early.stderr.count("Stage 1 makes it")) == (1, 1)
     result = run_recipe(tmp_path / "my recipe/run.sh", *options)
@@ -182,6 +201,9 @@ def test_the_recipe_from_a_copy(kasr, toy, tmp_path):
     students = ["plain", "sequence", "sequence_unlabeled", "token", "token_unlabeled", "export"]
     assert list(rows) == [*NetworkKind, "ensemble", *students]
     assert max(map(float, rows.values())) <= 30
+    for name, epochs in {"conv": "8\n", "plain": "3\n", "token": "3\n"}.items():
+        model = tmp_path / "my recipe/work/toy" / name / "model"
+        assert kasr("info", model, "--get", "trained.epochs").out == epochs
 
 
 def test_the_recipe_learns_korean_tensing_that_the_rules_miss(kasr, toy, tmp_path):

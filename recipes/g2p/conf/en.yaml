@@ -22,3 +22,5 @@ distillation:
   spliced_words: 320000
   table_copies: 2
   beam: 1
+# A student that has learnt the table already needs fewer steps to learn from the ensemble.
+fine_tuning: {teacher: transformer, epochs: 20}
