@@ -144,3 +144,11 @@ def test_packets_that_were_stamped_in_bursts_get_no_silence_between_them(tmp_pat
                 packet.stream = track
                 bursts.mux(packet)
     assert_holds_the_speech(read(tmp_path / "bursts.webm"))
+
+
+def test_tags_in_cp949_are_no_obstacle(tmp_path):
+    path = write_media(tmp_path / "a.mka", SAID, RATE, "flac")
+    clean = np.concatenate(list(read_recording(path)))
+    assert b"Lavf" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"Lavf", "녹음".encode("cp949")))
+    assert np.array_equal(np.concatenate(list(read_recording(path))), clean)

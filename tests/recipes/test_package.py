@@ -9,6 +9,7 @@ from importlib.metadata import distribution
 
 import pytest
 from packaging.requirements import Requirement
+from packaging.version import Version
 
 from tests.helpers import RATE, ROOT, SMOKE, speech, write_media
 
@@ -34,7 +35,10 @@ def link_with_their_own(requirements, packages, seen):
 def test_the_runtime_install_is_a_part_of_the_full_one():
     full = {x.name: set(x.specifier) for x in dependencies(ROOT / "pyproject.toml")}
     for one in dependencies(ROOT / "local/runtime/pyproject.toml"):
-        assert full[one.name] <= set(one.specifier)
+        limits = [Version(x.version) for x in one.specifier if x.operator == "<"]
+        for bound in full[one.name] - set(one.specifier):
+            assert bound.operator == "<"
+            assert min(limits) <= Version(bound.version)
 
 
 @pytest.mark.package
