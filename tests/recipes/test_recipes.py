@@ -62,7 +62,7 @@ def test_ksponspeech_from_a_copy_stopping_and_going_on(kasr, tmp_path):
         assert "uer" in report
     assert snapshot(tmp_path / "한국어 음성") == before
     export = json.loads(kasr("info", recipe / "work/exp/edge/export", "--json").out)
-    assert (export["type"], export["int8"], export["units"]) == ("streaming-ctc", True, "syllable")
+    assert (export["type"], export["int8"], export["units"]) == ("streaming-ctc", True, "jamo")
 
     stale = write(recipe / "work/exp/edge/decode/dev.txt", "from an earlier model\n")
     os.utime(stale, (0, 0))
@@ -139,17 +139,30 @@ def test_each_corpus_goes_from_a_copy_of_its_recipe_to_a_score(kasr, tmp_path, r
     options += [f"--set=model.pretrained.{setting}" for setting in small]
     # A greedy search goes without the config's language model, which is quicker.
     options += ["--method=greedy"] * (recipe != "custom")
-    options = [x for x in options if recipe != "aihub" or "pretrained" not in str(x)]
+    options += ["--config=conf/pretrained.yaml"] * (recipe == "aihub")
     result = run(tmp_path / "recipe/run.sh", *options, cwd="/")
     assert result.returncode == 0, result.stderr
-    config = "default" if recipe == "aihub" else "pretrained"
-    scores = sorted(path.stem for path in tmp_path.glob(f"recipe/work/exp/{config}/score/*.json"))
+    scores = sorted(path.stem for path in tmp_path.glob("recipe/work/exp/pretrained/score/*.json"))
     ends = ["", "_lm"] if recipe == "custom" else ["_greedy"]
     assert scores == [split + end for split in ("dev", "test") for end in ends]
 
 
-def test_the_recipes_share_one_pretrained_config():
-    assert len({path.read_text() for path in ROOT.glob("recipes/*/conf/pretrained.yaml")}) == 1
+@pytest.mark.parametrize(
+    "copies",
+    [
+        [f"{name}/conf/pretrained" for name in ("pansori", "custom", "zeroth", "clovacall")],
+        ["ksponspeech/conf/pretrained", "aihub/conf/pretrained"],
+        ["ksponspeech/conf/edge", "aihub/conf/default"],
+        ["pansori/conf/default", "custom/conf/default"],
+    ],
+)
+def test_recipes_for_corpora_of_one_size_share_their_configs(copies):
+    assert len({(ROOT / f"recipes/{name}.yaml").read_text() for name in copies}) == 1
+
+
+def test_the_pretrained_configs_have_one_model():
+    paths = ROOT.glob("recipes/*/conf/pretrained.yaml")
+    assert len({load_settings(Config, path).model for path in paths}) == 1
 
 
 @pytest.mark.parametrize("name", ["lstmp", "hybrid"])
@@ -182,10 +195,9 @@ def test_every_config_is_under_30m_parameters(kasr, config):
 
 def test_the_edge_config_can_be_streamed_and_exported(kasr):
     path = ROOT / "recipes/ksponspeech/conf/edge.yaml"
-    assert int(kasr("info", path, "--get", "parameters").out) == pytest.approx(15e6, rel=0.1)
+    assert int(kasr("info", path, "--get", "parameters").out) == pytest.approx(14e6, rel=0.05)
     config = load_settings(Config, path)
     frontend, encoder = config.model.frontend, config.model.encoder
-    assert config.recipe.units in ("syllable", "bpe")
     assert (frontend.normalization, frontend.subsampling) == ("global", 4)
     assert encoder.positions == "relative"
     assert config.model.encoder_needs_future == []

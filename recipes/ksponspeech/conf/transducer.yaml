@@ -25,11 +25,13 @@ model:
 training:
   epochs: 30
   batch_seconds: 600
-  optimizer: adamw
-  learning_rate: 0.0015
-  schedule: transformer
+  optimizer: muon
+  learning_rate: 0.003
+  weight_decay: 0.05
+  schedule: linear
   warmup_steps: 5000
   average: 5
+  intermediate_ctc: 0.3 # On jamo, which leave CTC's plateau sooner than syllables do.
 augment:
   silence: 0.2
-  spec_augment: {frequency_masks: 2, frequency_width: 20, time_masks_per_second: 0.5, time_width: 30}
+  spec_augment: {frequency_masks: 2, frequency_width: 27, time_masks_per_second: 0.7, time_width: 40}
