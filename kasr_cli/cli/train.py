@@ -39,7 +39,7 @@ def train(
     if gpus:
         from kasr_cli.models.device import training_device
 
-        training_device(settings.training.device, gpus)
+        training_device(settings.training.device, gpus, tries=False)
     if gpus and gpus > 1:
         from kasr_cli.training.launch import launch
 

@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import cast
@@ -16,26 +17,34 @@ _SMALL_MODEL = 5_000_000  # parameters
 _DEVICE_FILES, _CPU_INFO = Path("/dev"), Path("/proc/cpuinfo")
 
 
-def gpu_problem() -> str:
-    """Why torch cannot use a GPU, and what to install. Empty if it can."""
+def gpu_problem(cards: Iterable[int] | None = None) -> str:
+    """Why torch cannot use a GPU, and what to install. Empty if it can.
+
+    It runs a kernel on the `cards`, by default this rank's. That holds some of their memory.
+    """
     build = f"torch {torch.__version__}"
     install = "Install a build for your card and driver, from https://pytorch.org/get-started"
-    if not torch.version.cuda:
-        return f"{build} is built without CUDA. {install}"
     with warnings.catch_warnings(action="ignore"):  # They say the same, and not what to do.
         if not torch.cuda.is_available():
+            if not (torch.version.cuda or torch.version.hip):
+                return f"{build} is built without CUDA. {install}"
             if not has_nvidia_card():
                 return "torch finds no GPU"
             cause = (
                 f"the driver is missing, or too old for the CUDA {torch.version.cuda} of {build}"
             )
             return f"{cause}. {install}, or a newer driver"
-        try:
-            # An older card is listed, and fails only at its first kernel.
-            torch.ones(1, device="cuda").add(1).item()
-        except RuntimeError as error:
-            return f"{build} cannot run on this GPU ({first_line(error)}). {install}"
+        for card in [local_rank() % torch.cuda.device_count()] if cards is None else cards:
+            try:
+                # An older card is listed, and fails only at its first kernel.
+                torch.ones(1, device=f"cuda:{card}").add(1).item()
+            except RuntimeError as error:
+                return f"{build} cannot run on GPU {card} ({first_line(error)}). {install}"
     return ""
+
+
+def local_rank() -> int:
+    return int(os.environ.get("LOCAL_RANK", 0))
 
 
 def has_nvidia_card() -> bool:
@@ -56,15 +65,18 @@ def choose_device(name: str = Device.AUTO) -> torch.device:
     return torch.device("cpu")
 
 
-def training_device(name: str, gpus: int | None = None) -> torch.device:
-    """A card that cannot be used is an error even under `auto`, or weeks would go by on the CPU."""
+def training_device(name: str, gpus: int | None = None, *, tries: bool = True) -> torch.device:
+    """A card that cannot be used is an error even under `auto`, or weeks would go by on the CPU.
+
+    A process that only starts the ranks `tries` no card, and so leaves all their memory to them.
+    """
     if name == Device.CPU or not (name == Device.CUDA or gpus or has_nvidia_card()):
         return choose_device(name)
     on_cpu = "To train on the CPU, add --set training.device=cpu."
-    if problem := gpu_problem():
-        raise UserError(f"No GPU can be used: {problem}. {on_cpu}")
-    if gpus and gpus > (found := torch.cuda.device_count()):
+    if gpus and gpus > (found := torch.cuda.device_count()) > 0:
         raise UserError(f"--gpus is {gpus}, and torch finds {found}. {on_cpu}")
+    if problem := gpu_problem(range(gpus * tries) if gpus else None):
+        raise UserError(f"No GPU can be used: {problem}. {on_cpu}")
     return torch.device("cuda")
 
 

@@ -48,7 +48,7 @@ def check_training(
 ) -> dict[str, str]:
     """The facts, in the main rank. Nothing in `folder` is read or changed."""
     # On EXP's disk, which must have room for a checkpoint.
-    disk = next(one for one in folder.absolute().parents if one.is_dir())
+    disk = next(one for one in (folder.resolve(), *folder.resolve().parents) if one.is_dir())
     with (
         init_distributed(config.training.device) as dist,
         TemporaryDirectory(prefix=".kasr-check-", dir=disk) as trial,

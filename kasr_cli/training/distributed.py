@@ -16,7 +16,7 @@ import torch
 from torch import Tensor, distributed, nn
 from torch.nn.parallel import DistributedDataParallel
 
-from kasr_cli.models.device import training_device
+from kasr_cli.models.device import local_rank, training_device
 from kasr_cli.training.heartbeat import heartbeat
 from kasr_cli.utils.console import log
 from kasr_cli.utils.errors import UserError, first_line
@@ -109,7 +109,7 @@ def init_distributed(device_name: Literal["auto", "cpu", "cuda"]) -> Iterator[Di
         yield DistributedContext(device)
         return
     if device.type == "cuda":
-        device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
+        device = torch.device("cuda", local_rank())
         if device.index >= (gpus := torch.cuda.device_count()):
             raise UserError(
                 f"This machine has {gpus} GPUs, and more processes. Start one for each."

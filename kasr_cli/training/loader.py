@@ -10,6 +10,7 @@ from torch.utils.data import DataLoader, Dataset
 from kasr_cli.training.batches import Batch, Epoch
 from kasr_cli.training.distributed import DistributedContext
 from kasr_cli.utils.errors import UserError
+from kasr_cli.utils.parallel import end_with_parent
 
 
 def own_parts(
@@ -48,6 +49,7 @@ class _Steps(Dataset[_Step | UserError]):
 
 
 def _start_worker(_: int) -> None:
+    end_with_parent()  # torch notices too, but then waits for ever on a full pipe.
     # Signals reach every process of a job, and the training must save before its loaders end.
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.SIG_IGN)

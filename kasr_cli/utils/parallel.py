@@ -27,15 +27,19 @@ def usable_cores() -> int:
     return os.cpu_count() or 1
 
 
-def _end_with_parent() -> None:
-    """After a SIGKILL, a worker that lived on would write into the next run's files."""
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
+def end_with_parent() -> None:
+    """After a SIGKILL, a worker that lived on would keep its memory, and write on."""
+
+    def wait() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    Thread(target=wait, daemon=True).start()
 
 
 def _start_worker() -> None:
-    Thread(target=_end_with_parent, daemon=True).start()
+    end_with_parent()
     threadpool_limits(1)
     # Ctrl-C reaches every process. The parent alone answers, by ending the workers.
     signal.signal(signal.SIGINT, signal.SIG_IGN)

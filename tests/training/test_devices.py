@@ -10,7 +10,8 @@ from kasr_cli.models.attention import as_attn_mask, attend, fused_attention
 from kasr_cli.models.description import read_description
 from kasr_cli.models.folder import load_weights
 from kasr_cli.training.task import AsrTask
-from tests.helpers import speech, write_audio
+from kasr_cli.training.updates import Updater
+from tests.helpers import snapshot, speech, write_audio
 
 without_gpu = pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without a GPU")
 HEADS = {
@@ -40,6 +41,22 @@ def test_a_card_that_torch_cannot_use_is_no_reason_to_train_on_the_cpu(kasr, tmp
     assert device.choose_device().type == "cpu"
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     assert kasr("devices").out.startswith("cpu")
+
+
+def test_a_process_runs_a_kernel_only_on_the_cards_that_it_needs(monkeypatch):
+    """These are AMD's, for which torch has no version of CUDA."""
+    tried = []
+    monkeypatch.setattr(torch.version, "cuda", None)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 4)
+    monkeypatch.setattr(torch, "ones", lambda _, device: tried.append(device) or torch.zeros(1))
+    monkeypatch.setenv("LOCAL_RANK", "2")
+    assert device.training_device("auto", 4, tries=False).type == "cuda"
+    assert tried == []
+    assert device.training_device("auto").type == "cuda"
+    assert tried == ["cuda:2"]
+    device.training_device("auto", 2)
+    assert tried[1:] == ["cuda:0", "cuda:1"]
 
 
 @without_gpu
@@ -138,3 +155,17 @@ def test_check_tries_everything_and_leaves_nothing(kasr, train_command, tmp_path
     assert whole == pytest.approx(2 * epoch, abs=0.15)
     assert ("MB" in facts["export"]) == (head != "attention")
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.slow
+def test_check_times_a_few_steps_and_counts_the_rest(kasr, train_command, tmp_path, monkeypatch):
+    """By its clock, a step takes a second and nothing else takes any time."""
+    command = train_command(tmp_path, "training={epochs: 1, batch_seconds: 4}", *HEADS["attention"])
+    kasr(*command)
+    steps, done, update = read_description(tmp_path / "model").trained.steps, [], Updater.update
+    before = snapshot(tmp_path)
+    monkeypatch.setattr(Updater, "update", lambda *a: done.append(a) or update(*a))
+    monkeypatch.setattr("kasr_cli.stages.train_check.perf_counter", lambda: len(done))
+    assert re.search(rf"epoch +{steps}\.0 s", kasr(*command, "--check").out)
+    assert len(done) < steps
+    assert snapshot(tmp_path) == before

@@ -3,13 +3,17 @@ import signal
 import socket
 import subprocess
 import sys
+import time
+from contextlib import suppress
 
+import psutil
 import pytest
 import torch
 
 from kasr_cli.models.description import read_description
 from kasr_cli.models.folder import load_weights
 from kasr_cli.training import heartbeat
+from kasr_cli.training.task import AsrTask
 from tests.processes import start, status_of, wait_until
 
 pytestmark = pytest.mark.slow
@@ -83,6 +87,40 @@ def test_a_dead_process_ends_the_other(train_command, tmp_path, rank, how):
     log = (tmp_path / "log").read_text()
     assert ("has ended" if how == signal.SIGKILL else "has not answered") in log
     assert "Traceback" not in log
+
+
+def test_the_loaders_end_with_a_training_that_is_killed(train_command, tmp_path):
+    endless = train_command(tmp_path / "exp", "training.epochs=9999", "training.workers=2")
+    training = start(endless, tmp_path / "log", stall_in_the_second_step)
+    wait_until(lambda: (tmp_path / "log").exists() and "stalled" in (tmp_path / "log").read_text())
+    workers = psutil.Process(training.pid).children()
+    assert len(workers) == 2
+    training.kill()
+
+    def is_over(worker):
+        with suppress(psutil.NoSuchProcess):
+            return worker.status() == psutil.STATUS_ZOMBIE
+        return True
+
+    try:
+        wait_until(lambda: all(map(is_over, workers)))
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(training.pid, signal.SIGKILL)
+
+
+def stall_in_the_second_step():
+    """The workers then have batches that they are waiting to send."""
+    loss = AsrTask.loss
+
+    def stalling(task, batch, step):
+        if step == 2:
+            time.sleep(1)
+            os.write(2, b"stalled\n")
+            time.sleep(200)
+        return loss(task, batch, step)
+
+    AsrTask.loss = stalling
 
 
 def test_two_processes_that_were_killed_end_with_the_same_weights(train_command, tmp_path):

@@ -7,6 +7,7 @@ from functools import partial
 import pytest
 
 from kasr_cli.training import batches
+from kasr_cli.training.task import AsrTask
 from tests.processes import signal_at_write, start, status_of
 
 pytestmark = pytest.mark.slow
@@ -71,6 +72,7 @@ def test_a_signal_saves_first_and_no_finished_batch_is_read_again(
     assert "Saved at step" in log.read_text().splitlines()[-1]
     loaded, load = [], batches.load_features
     monkeypatch.setattr(batches, "load_features", lambda *given: loaded.append(1) or load(*given))
+    monkeypatch.setattr(AsrTask, "largest_batch", lambda _: [])  # It is tried at every start.
     assert "Resuming at step" in kasr(*command).err
     assert 2 * 40 < len(loaded) < 3 * 40
     assert weights(tmp_path / "exp") == unbroken
