@@ -2,7 +2,7 @@
 
 from typing import Self
 
-from pydantic import Field, PositiveInt
+from pydantic import Field, PositiveInt, ValidationInfo, field_validator
 
 from kasr_cli.g2p.description import NetworkConfig, NetworkSize
 from kasr_cli.g2p.kinds import DEFAULT_BEAM, Level, NetworkKind, Target
@@ -45,6 +45,16 @@ class G2pConfig(Settings):
     training: G2pTrainingConfig = G2pTrainingConfig()
     distillation: DistillationConfig = DistillationConfig()
     fine_tuning: FineTuningConfig = FineTuningConfig()
+
+    @field_validator("fine_tuning")
+    @classmethod
+    def _teacher_fits(cls, value: FineTuningConfig, info: ValidationInfo) -> FineTuningConfig:
+        """A student of another kind or size starts from scratch."""
+        if value.teacher and {"model", "teachers"} <= info.data.keys():
+            student, size = info.data["model"], getattr(info.data["teachers"], value.teacher)
+            if dict(student) != dict(size, type=value.teacher, dropout=student.dropout):
+                return value.model_copy(update={"teacher": None})
+        return value
 
     def for_fine_tuning(self) -> Self:
         epochs = self.fine_tuning.epochs or self.training.epochs

@@ -45,11 +45,16 @@ class TrainingData:
             return examples
         # The text outweighs the table: 수가 is a rare noun, and a common 수 with its particle.
         counts, from_text = self._text.counts, []
+        with_variants = {x.word: x for x in examples if x.targets.sum(axis=1).max() > 1}
         # Nor is a generated form needed where the text has the word: 모질게 is no form of 모지다.
         examples = [x for x in examples if x.word in self._dictionary or x.word not in counts]
         for example in text_examples(self._text.junctures(self._dictionary), symbols):
             copies = max(1, round(math.log(counts.get(example.word, 1), 6)))
             from_text += [example] * (copies + (example.word in self._dictionary))
+            # Where the table has two pronunciations, the text only ranks them, about two to one.
+            both = with_variants.get(example.word)
+            if both and (both.targets >= example.targets)[:-1].all():
+                from_text += [both] * 2 * copies
         return examples + from_text
 
 

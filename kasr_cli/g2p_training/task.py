@@ -67,9 +67,12 @@ def token_losses(scores: Tensor, batch: Batch, smoothing: float) -> Tensor:
     if smoothing:
         is_open = log_probs > -1e3
         losses = losses.lerp(-(log_probs * is_open).sum(dim=2) / is_open.sum(dim=2), smoothing)
+    is_labelled = batch.targets.any(dim=2)
     if batch.teacher_probs is not None:
+        # Where the table is silent, as on a word's last ㄹ, the teachers still have an answer.
+        is_labelled = batch.teacher_probs.any(dim=2)
         losses = losses.lerp(-(batch.teacher_probs * log_probs).sum(dim=2), batch.weights)
-    return losses[batch.targets.any(dim=2)]
+    return losses[is_labelled]
 
 
 class G2pTask:

@@ -81,6 +81,14 @@ class Teachers:
                 advance(len(part))
         return taught
 
+    def add_last_junctures(self, examples: Sequence[Example]) -> list[Example]:
+        """Whether a word tenses the next does not show in its own pronunciation."""
+        taught = self.add_teacher_probs(examples, 0)
+        for example in taught:
+            assert example.teacher_probs is not None
+            example.targets[-1, example.teacher_probs[-1].argmax()] = True
+        return [example._replace(teacher_probs=None) for example in taught]
+
     def _write_probs(self, examples: Sequence[Example], path: Path) -> None:
         """[all the examples' steps, labels]"""
         rows = {}

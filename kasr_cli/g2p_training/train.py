@@ -8,7 +8,7 @@ import torch
 
 from kasr_cli.g2p.description import WEIGHTS, Summary, Symbols, read_description, shared_symbols
 from kasr_cli.g2p.kinds import Level
-from kasr_cli.g2p.spelling import LetterEncoder
+from kasr_cli.g2p.spelling import FINAL_L, LetterEncoder
 from kasr_cli.g2p.table import Table
 from kasr_cli.g2p_training.config import G2pConfig
 from kasr_cli.g2p_training.data import TrainingData
@@ -65,6 +65,8 @@ def distill(
         extra = pseudo_labelled(words)
         if settings.level is Level.SEQUENCE:
             own = pseudo_labelled(readable)
+            if FINAL_L in symbols.letters:
+                own, extra = map(teachers.add_last_junctures, (own, extra))
         else:
             own = teachers.add_teacher_probs(examples, settings.weight)
             extra = teachers.add_teacher_probs(extra, 1)

@@ -75,7 +75,11 @@ learn() {
     plain) ;;
     token* | sequence*)
       command=(distill --labels "$exp/labels" --set "distillation.level=${1%_*}")
-      [[ $1 != *_unlabeled ]] || command+=(--unlabeled "$unlabeled")
+      if [[ $1 == *_unlabeled ]]; then
+        command+=(--unlabeled "$unlabeled")
+      elif [[ -f $unlabeled ]]; then # These show what unlabeled words are worth.
+        command+=(--set distillation.spliced_words=0)
+      fi
       for teacher in "${teachers[@]}"; do
         command+=(--teacher "$exp/$teacher/model")
       done

@@ -182,6 +182,12 @@ def test_a_config_without_teachers_is_one_of_g2p_too(kasr, tmp_path):
     assert kasr("info", config, "--get", "fine_tuning.teacher").out == "null\n"
 
 
+def test_a_student_of_another_size_does_not_start_from_the_teacher(kasr):
+    asked = ["info", ROOT / "recipes/g2p/conf/en.yaml", "--get=fine_tuning.teacher"]
+    assert kasr(*asked, "--set=model.dropout=0").out == "transformer\n"
+    assert kasr(*asked, "--set=model.width=64").out == "null\n"
+
+
 def run_recipe(script, *options):
     command = [script, *map(str, options)]
     environment = WITH_KASR | {"OMP_NUM_THREADS": "1"}
@@ -220,3 +226,13 @@ def test_the_recipe_learns_korean_tensing_that_the_rules_miss(kasr, toy, tmp_pat
     convert = ["g2p", "convert", "--model", tmp_path / "ko_toy/export"]
     assert kasr(*convert, stdin="나굽, 나국".encode()).out == "나꿉 나국\n"
     assert kasr(*convert, stdin="쉴 국, 물을 국".encode()).out == "쉴 꾹 무를 국\n"
+
+    # Without the text, the teachers alone say which words tense the next.
+    options = ["--train", tmp_path / "ko_train.tsv", "--dev", tmp_path / "ko_dev.tsv"]
+    options += ["--unlabeled", tmp_path / "text/a.txt", "--set=target=junctures"]
+    options += ["--teacher", tmp_path / "ko_toy/conv/model", "--set=training.epochs=20"]
+    for level in ("token", "sequence"):
+        student = [toy / "toy.yaml", tmp_path / level, f"--set=distillation.level={level}"]
+        kasr("g2p", "distill", *student, *options)
+        convert = ["g2p", "convert", "--model", tmp_path / level / "model"]
+        assert kasr(*convert, stdin="쉴 국, 물을 국".encode()).out == "쉴 꾹 무를 국\n"

@@ -3,7 +3,9 @@
 import pytest
 
 from kasr_cli.g2p.consonants import Juncture
+from kasr_cli.g2p.kinds import Target
 from kasr_cli.g2p.korean import open_choices, pronounce
+from kasr_cli.g2p_training.data import TrainingData
 from kasr_cli.g2p_training.running_text import RunningText
 from kasr_cli.utils.errors import UserError
 from tests.helpers import write
@@ -57,6 +59,14 @@ def test_only_the_adnominal_ending_tenses_the_next_word(junctures):
 
 def test_a_noun_that_the_table_lacks_is_not_guessed(junctures):
     assert junctures["신발을"][0] is None
+
+
+def test_a_common_word_keeps_its_second_pronunciation(tmp_path):
+    train, dev = write(tmp_path / "t", "검열\t검녈|거멸\n"), write(tmp_path / "d", "공부\t공부\n")
+    data = TrainingData(Target.JUNCTURES, train, dev, [write(tmp_path / "a", "심한 검열\n" * 200)])
+    rows = [x.targets[0] for x in data.examples(data.symbols()) if x.word == "검열"]
+    second, first = sorted(sum(row / row.sum() for row in rows) / len(rows))[-2:]
+    assert 0.3 < second < 0.4 < first
 
 
 def test_a_text_without_korean_is_refused(tmp_path):

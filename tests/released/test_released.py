@@ -1,5 +1,6 @@
 """What release 0.1.0 stored still opens, resumes and gives the same text. make.sh wrote it."""
 
+import json
 import shutil
 import tarfile
 from pathlib import Path
@@ -17,6 +18,14 @@ from tests.helpers import snapshot
 ARCHIVE = Path(__file__).with_name("0.1.0.tar.xz")
 WORK = Path("/tmp/kasr-0.1.0")
 FBANK = "features/fbank/cuts_train.jsonl.gz"
+LANG_FILES = [
+    "tokens.txt",
+    "words.txt",
+    "lexicon.txt",
+    "unpronounced.txt",
+    "lang.yaml",
+    "bpe.model",
+]
 
 pytestmark = pytest.mark.skipif(
     WORK.resolve() != WORK, reason="its manifests and stamps hold this very path"
@@ -68,13 +77,18 @@ def test_a_training_that_stopped_in_mid_epoch_ends_as_it_did_in_the_release(kasr
 
 
 def test_no_stage_is_done_again(kasr):
+    """But for `lexicon`, since the G2P models are new. It must write what it wrote then."""
     before = snapshot(WORK)
+    lang = {path: path.read_bytes() for path in WORK.glob("lang/*/*") if path.name in LANG_FILES}
+    scores = json.loads(Path("score.json").read_text())
     for command in lines("stages.txt"):
         kasr(*command.split())
     after = snapshot(WORK)
-    changed = {path.name for path in before if after.get(path) != before[path]}
-    # A report is no stage's input, and its wording may change.
-    assert changed <= {".lock", "score.html"}
+    assert json.loads(Path("score.json").read_text()).items() >= scores.items()
+    assert {path: path.read_bytes() for path in lang} == lang
+    changed = {path.name for path in before.keys() - lang if after.get(path) != before[path]}
+    # A report is no stage's input, and may gain measures or other wording.
+    assert changed <= {".lock", ".tokens.txt.stamp", "score.html", "score.json"}
 
 
 def test_its_outputs_are_replaced_as_kasrs_own(kasr):

@@ -1,4 +1,5 @@
 import json
+from importlib.util import find_spec
 import random
 
 import numpy as np
@@ -104,7 +105,8 @@ def test_a_model_of_phones_through_the_commands(kasr, small, learn, exported, tm
         assert "as they sound" in kasr("transcribe", complete, audio, other).err
 
     assert "takes --graph" in kasr.refuses("transcribe", model, audio, "--lm", lm)
-    assert "needs k2" in kasr.refuses("transcribe", model, audio, *options, "--backend=k2")
+    if not find_spec("k2"):
+        assert "needs k2" in kasr.refuses("transcribe", model, audio, *options, "--backend=k2")
     assert "no --beam" in kasr.refuses("transcribe", model, audio, *options, "--beam=4")
     assert "for phones" in kasr.refuses("graph", small.lang, lm, tmp_path / "other")
     assert "would be lost" in kasr.refuses("graph", lang, lm, lang)
