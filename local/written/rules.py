@@ -58,6 +58,11 @@ _BARE_COST = 0.25  # A number with its counter is the better match.
 _SYLLABLE_COST = 2
 
 MYRIAD = JOIN + one_of("만 억")  # after 여: 20여만 명
+# A counter's ending, and then a word that lacks its space: 명이나되는, but not 명동 or 개막.
+_RUN_ON = (
+    copied(one_of("이 을 를 은 는 에 의 도 으로 밖에 씩 짜리 정도 동안 이상 가량 거리"))
+    + REST_OF_WORD
+)
 
 
 def counted() -> Fst:
@@ -86,28 +91,38 @@ def counted() -> Fst:
 def before_a_word() -> Fst:
     """A space is missing after the counter: 삼만 오천원짜리옷."""
     number = without(DOUBTFUL | SYLLABLE**2, WHOLE | DECIMAL)
-    counted = number + JOIN + (UNIT | one_of("원 달러 명 개 마리 분"))
-    return add_weight(counted | between(1000, 2099) + JOIN + "년", _BARE_COST) + REST_OF_WORD
+    counter, days = one_of("원 달러 명 개 마리 분"), ANY + " 일"
+    counted = union(
+        number + (JOIN + UNIT | counter),
+        (WHOLE | DECIMAL) + JOIN + cross("퍼센트", "%"),
+        between(1000, 2099) + JOIN + "년",
+    )
+    apart = without(DOUBTFUL | days, WHOLE | DECIMAL) | only(union(*"삼오육칠십"), WHOLE)
+    return add_weight(
+        counted + REST_OF_WORD | apart + delete(SPACE) + counter + _RUN_ON, _BARE_COST
+    )
 
 
 def look_alikes() -> Fst:
     """이천 원 and 구조 달러 are numbers, and 이천 쌀 and 구조 대원 are not."""
     round_number = ROUND | SPACED_ROUND | union(*"백천만")
     counters = UNIT | CURRENCY | one_of(words.AFTER_ROUND_NUMBERS, but=LABELS)
-    more = "여" + MYRIAD.ques + (SPACE + (counters | MEASURE)).ques
+    more = copied(accep("여")) + MYRIAD.ques + (SPACE + (counters | MEASURE)).ques
     strong = UNIT | one_of("원 달러 명 개")
     return (
         only(round_number, WHOLE)
         + (delete(SPACE) + (counters | without(one_of(LABELS), MEASURE)) | more)
-        | only(ROUND | SPACED_ROUND, WHOLE) + (strong | one_of("평 발"))
+        | only(ROUND | SPACED_ROUND, WHOLE) + (strong | one_of("평 발 마리"))
         | only(round_number | OTHERS, SMALL | LARGE) + delete(SPACE) + one_of("년 년대 호 번")
         | only(ROUND | SPACED_ROUND, SMALL | LARGE) + "년"
         | only(union(*"백천"), WHOLE) + delete(SPACE) + one_of("일 가지")
-        | only(OTHERS, WHOLE) + delete(SPACE) + (UNIT | one_of("원 달러 회 위 일 개 동"))
+        | only(OTHERS, WHOLE)
+        + delete(SPACE)
+        + (UNIT | one_of("원 달러 회 위 일 개 동 세 주기 경기"))
         | only(ROUND, NAMED) + (APART + strong | SPACE + counters | more)
         | without(accep("구조원"), only(SYLLABLE + SPACE.ques + "조", NAMED) + APART + CURRENCY)
         | cross("만원", "10,000원") + one_of("짜리 어치 을 만 씩 밖에 으로 도 정도 이요")
-        | only(SYLLABLE + "만", WHOLE) + "원권"
+        | only(SYLLABLE + "만", WHOLE) + JOIN + "원권"
     ) + SURE_TAIL
 
 
@@ -168,7 +183,7 @@ def dates_and_times() -> Fst:
     )
     return union(
         without(one_of("일월 이월"), month)
-        + (copied(one_of(f"{words.SURE_SUFFIXES} 달 분 호")).ques + PARTICLES),
+        + (copied(one_of(f"{words.SURE_SUFFIXES} 달 분 호 부")).ques + PARTICLES),
         month + when,
         between(1000, 2999) + JOIN + "년" + APART + month + (APART + day).ques + TAIL,
         month + APART + day + TAIL,
@@ -187,6 +202,7 @@ def dates_and_times() -> Fst:
         between(1, 30) + JOIN + "박" + APART + day + TAIL,
         only(ANY + " 시", hour) + (at | what_time).ques,
         hour + at,
+        copied(one_of("오전 오후 새벽 아침 저녁")) + hour + (APART + minute).ques + TAIL,
         hour + APART + "반" + TAIL,
         (hour + APART).ques + minute + APART + second + TAIL,
         (hour | one_of(map(native, range(1, 11))) + SPACE.ques + "시간") + APART + minute + TAIL,
@@ -195,7 +211,7 @@ def dates_and_times() -> Fst:
 
 def native_counts() -> Fst:
     """From eleven on. Koreans write 한 번 and 두 사람 in words."""
-    rest = [spaced(native(n), f"{n:02}") for n in range(1, 20)]
+    rest = [spaced(native(n), f"{n:02}") for n in range(1, 100)]
     tens = union(*(spaced(native(n), str(n)) for n in range(11, 100)))
     hundreds = (FOUR @ PLAIN @ (DIGIT.plus + delete("00"))) + GAP + union(*rest)
     hundreds |= (EIGHT @ (DIGIT.plus + delete("00"))) + GAP + union(*rest)
@@ -203,15 +219,15 @@ def native_counts() -> Fst:
     counters = one_of(f"{NATIVE_COUNTERS} 분 종류 개국 팀 가구 경기 나라 해", but="시 모")
     # 쉰 is also "rested", 만한 "worth", 천한 "lowly" and 백두 a mountain.
     apart = (
-        ANY + " " + one_of("한 두 세 네 열")
+        ANY + " " + one_of("한 두 네 열")
         | "만" + SPACE.ques + one_of(map(native, range(1, 20)))
         | one_of("천한 백두")
         | ANY + "만한"
     )
     number = without(accep("쉰"), tens) | without(apart, hundreds)
-    return (
-        number + JOIN + counters | cross("쉰 ", "50") + one_of("살 명 개 가지 배 마리 곳 건 권 장")
-    ) + TAIL
+    fifty = cross("쉰 ", "50") + one_of("살 명 개 가지 배 마리 곳 건 권 장")
+    joined = add_weight(number + JOIN + one_of("명 개 살 마리") + _RUN_ON, _BARE_COST)
+    return (number + JOIN + counters | fifty) + TAIL | joined
 
 
 def decimals() -> Fst:
@@ -301,10 +317,7 @@ def ordinals() -> Fst:
         number + one_of("차 회") + TAIL,
         sure + delete(SPACE) + (ordinal | NOUN | MEASURE) + TAIL,
         JOIN + without(SYLLABLE, number) + ordinal + TAIL,
-        between(1, 2)
-        + delete(SPACE)
-        + one_of("외국어 언어 금융권 비서 서기 야당 당 원리 형")
-        + TAIL,
+        between(1, 2) + delete(SPACE) + one_of(words.FIRST_OR_SECOND) + TAIL,
         between(2, 9) + "의",
         only(union(*"삼오칠팔"), number),
         add_weight(without(SYLLABLE | OTHERS, SMALL), _BARE_COST) + PARTICLES,
@@ -347,12 +360,17 @@ def after_a_sign() -> Fst:
     """The word before shows that it is a number: 영하 삼 도, 만 오 세, 시즌 삼."""
     sign = cross("마이너스 ", "-") | copied(one_of("영하 섭씨")) + SPACE
     series = copied(one_of("시즌 레벨 버전 파트 챕터")) + SPACE.ques
+    grade = without(accep("이"), between(1, 10)) | without(ANY + "점" + SYLLABLE, DECIMAL)
+    counted = between(1, 99) + delete(SPACE) + one_of("분 인 년 위 일 개월")
     return union(
         sign + (WHOLE | DECIMAL) + (JOIN + (UNIT | "도")).ques + TAIL,
         "만" + APART + between(1, 120) + JOIN + one_of("세 살 개월") + TAIL,
         "만 " + between(1, 99) + JOIN + "년" + TAIL,
         series + without(accep("이"), between(1, 9)) + PARTICLES,
         series + cross("이", "2") + copied(one_of("의 에 에서 는 를 가 로")),
+        copied(one_of("평점 별점")) + SPACE.ques + grade + (JOIN + "점").ques + TAIL,
+        copied(one_of("형사 민사")) + SPACE.ques + between(1, 99) + JOIN + one_of("부 단독") + TAIL,
+        copied(one_of("도보 최대 최소 최근 세계 전국")) + counted + SURE_TAIL,
         "코로나" + JOIN + cross("십구", "19") + PARTICLES,
     )
 
@@ -369,7 +387,8 @@ def kept() -> Fst:
     before, after = (SYLLABLE + SPACE.ques).star, (SPACE.ques + (SYLLABLE | place)).star
     pair = union(*(sino(n) + SPACE.ques + sino(n + 1) for n in range(1, 9)))
     rough = union(
-        before + one_of("몇 수") + SPACE.ques + place + after,
+        before + (one_of("몇 수") | "몇 ") + place + after,
+        before + "수 " + place + (SPACE.ques + place).star,  # not 조회 수 백이십만
         before + place + SPACE.ques + one_of("몇 수"),
         DIGIT.plus + SPACE + place + after,
         pair + place + (SPACE.ques + place).star,

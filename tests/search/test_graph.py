@@ -1,6 +1,6 @@
 import json
-from importlib.util import find_spec
 import random
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
