@@ -29,8 +29,8 @@ Network = Callable[[np.ndarray], Decoder]
 MARGIN = 5.0
 
 _BATCH_LETTERS = 2000
-# Where a table accepts two sounds, as in 검열, a model learns to give each a half.
-_RIVAL_PROBABILITY = 0.25
+# Where a table accepts two sounds, as in 검열, a model learns to give the rarer a half or less.
+_RIVAL_PROBABILITY = 0.1
 # Room for a spelled-out acronym: W alone has seven phones.
 _MAX_PHONES_A_LETTER, _SPARE_PHONES = 3, 12
 

@@ -42,7 +42,7 @@ class LoopConfig(Settings):
     schedule: Literal["transformer", "linear", "constant"] = "transformer"
     warmup_steps: PositiveInt = 500
     clip_norm: PositiveFloat = 2
-    average: PositiveInt = 5
+    average: NonNegativeInt = 5
     device: Literal["auto", "cpu", "cuda"] = "auto"
     precision: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
     checkpoint_minutes: PositiveFloat = 10

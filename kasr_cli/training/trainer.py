@@ -203,6 +203,12 @@ class Trainer(Generic[Batch]):
         Returns its dev error, and the number of checkpoints in it.
         """
         model, task, checkpoints = self._model, self._task, self._checkpoints
+        if not self._settings.average:
+            error = task.dev_error()
+            log.info(
+                "%s: the last weights, %s", self._experiment.model, task.metric.describe(error)
+            )
+            return error, 1
         epochs = checkpoints.ranked_epochs(self.progress)
         scored = [(self.progress.dev_errors[n - 1], checkpoints.load_epoch(n)) for n in epochs]
         if self.progress.batch or not scored:

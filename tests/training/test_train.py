@@ -123,6 +123,17 @@ def test_the_best_epochs_are_averaged_unless_dev_prefers_one(
         torch.testing.assert_close(value, sum(part[name] for part in parts) / len(parts))
 
 
+def test_without_averaging_the_last_weights_are_the_model(
+    kasr, train_command, tmp_path, monkeypatch
+):
+    cers = iter([10, 50, 50])
+    monkeypatch.setattr(DevSet, "error", lambda *_: next(cers))
+    kasr(*train_command(tmp_path, "training.average=0"))
+    last = torch.load(tmp_path / "checkpoints/last.pt")["model"]
+    torch.testing.assert_close(load_weights(tmp_path / "model/model.safetensors"), dict(last))
+    assert not list(tmp_path.glob("checkpoints/epoch-*"))
+
+
 def test_utterances_too_short_for_their_labels_are_named(kasr, train_command, tmp_path):
     # 0.2 s gives 5 output frames. 아아아 needs 5, with the blanks between its repeats.
     texts = {"fits": "아아아", "repeats": "아아아아", "wordy": "안녕하세요"}

@@ -15,4 +15,4 @@ training:
   schedule: linear
   warmup_steps: 100
   clip_norm: 1
-  average: 5
+  average: 0 # Dev has no running text, and by chance would often prefer an epoch that has not learnt it.

@@ -1,7 +1,7 @@
 format: 1
 model: {width: 128, encoder_layers: 3, decoder_layers: 3, heads: 4, expansion: 4,
   dropout: 0.15, type: conv}
-trained: {parameters: 550405, epochs: 16, steps: 12304, minutes: 7.25, dev_wer: 2.15}
+trained: {parameters: 550405, epochs: 2, steps: 1540, minutes: 3.06, dev_wer: 2.13}
 symbols:
   target: junctures
   letters: [ADDED_N, FINAL_L, PLAIN, SUFFIX, TENSE, WORD, ᄀ, ᄁ, ᄂ, ᄃ, ᄄ, ᄅ, ᄆ, ᄇ,
