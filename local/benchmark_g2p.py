@@ -6,6 +6,7 @@ Without models, it is Korean beside ko-speech-tools: pip install 'ko-speech-tool
 commas between them are an ensemble. All take turns, so a drifting machine slows them alike.
 """
 
+import gc
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -58,6 +59,7 @@ def main(path: str, *models: str) -> None:
     )
     for start in range(0, len(words), WORDS_A_TURN):
         for name, system in systems.items():
+            gc.collect()  # Or one system would pay for going through the garbage of another.
             began = perf_counter()
             said[name] |= system(words[start : start + WORDS_A_TURN])
             seconds[name] += perf_counter() - began

@@ -28,7 +28,8 @@ Network = Callable[[np.ndarray], Decoder]
 # A hypothesis this far behind its word's leader, in nats, is dropped. Most words need one or two.
 MARGIN = 5.0
 
-_BATCH_LETTERS = 2000
+# In letters. A search has work for each batch, and a tagger is quickest on what fits in the cache.
+_SEARCH_BATCH, _TAGGING_BATCH = 2000, 500
 # Where a table accepts two sounds, as in 검열, a model learns to give the rarer a half or less.
 _RIVAL_PROBABILITY = 0.1
 # Room for a spelled-out acronym: W alone has seven phones.
@@ -89,13 +90,15 @@ def _best_cells(
     return rows[kept], columns[kept]
 
 
-def batches_of_one_length(lengths: Sequence[int]) -> Iterator[list[int]]:
+def batches_of_one_length(
+    lengths: Sequence[int], letters: int = _SEARCH_BATCH
+) -> Iterator[list[int]]:
     """Indices. Words of one length need no padding, so no word changes another's result."""
     groups = defaultdict(list)
     for at, length in enumerate(lengths):
         groups[length].append(at)
     for length, group in groups.items():
-        size = _BATCH_LETTERS // length
+        size = letters // length
         yield from (group[start : start + size] for start in range(0, len(group), size))
 
 
@@ -104,16 +107,16 @@ class Converter:
         self.network, self.symbols = network, symbols
         self.letter_encoder = LetterEncoder(symbols.letters, symbols.target)
 
-    def _read(self, words: Iterable[str]) -> Iterator[tuple[list[str], Decoder]]:
+    def _read(self, words: Iterable[str], letters: int) -> Iterator[tuple[list[str], Decoder]]:
         readable = list(filter(self.letter_encoder.can_read, dict.fromkeys(words)))
-        for indices in batches_of_one_length(list(map(len, readable))):
+        for indices in batches_of_one_length(list(map(len, readable)), letters):
             batch = [readable[at] for at in indices]
-            yield batch, self.network(np.stack(list(map(self.letter_encoder, batch))))
+            yield batch, self.network(np.array(list(map(self.letter_encoder.rows, batch))))
 
     def junctures(self, words: Iterable[str]) -> dict[str, list[list[Juncture]]]:
         """For each word that it can read, the likeliest junctures and then any close rivals."""
         chosen, kinds = {}, list(Juncture)
-        for batch, decode in self._read(words):
+        for batch, decode in self._read(words, _TAGGING_BATCH):
             choices = np.array(list(map(self.letter_encoder.choice_bits, batch)))
             probabilities = decode(np.arange(len(batch)), choices)
             best = probabilities.argmax(axis=2)
@@ -133,7 +136,7 @@ class Converter:
                 for word, (junctures, *_) in self.junctures(words).items()
             }
         prons = {}
-        for batch, decode in self._read(words):
+        for batch, decode in self._read(words, _SEARCH_BATCH):
             longest = _MAX_PHONES_A_LETTER * len(batch[0]) + _SPARE_PHONES
             found = beam_search(decode, len(batch), beam, longest)
             for word, labels in zip(batch, found, strict=True):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from itertools import islice, pairwise, product
 
 from kasr_cli.g2p.consonants import SPOKEN_CODA, TENSED, Juncture, join, outcomes
@@ -24,6 +25,7 @@ _RESPELLED = {
     re.compile("키읔"): "키윽",
     re.compile("피읖"): "피읍",
 }
+_ANY_RESPELLED = re.compile("|".join(one.pattern for one in _RESPELLED))
 _HAS_PARTICLE = re.compile("^[나너저그]의$|.[^주회논협합]의$")
 # Syllables whose ㅅ mostly belongs to their word, and what follows such a word.
 _OWN_S = "갓것곳긋낫놋덧둣듯릇맛멋못뭇벗붓빗섯솟씻앗엇엿옛옷웃잇잣젓짓첫탓풋헛"
@@ -38,8 +40,8 @@ def guess_junctures(word: str) -> list[Juncture]:
 
 def phrase_junctures(words: Sequence[str], learnt: Learnt) -> Iterator[list[Juncture]]:
     """The likeliest first. Inside a word they are the learnt ones, if it has any."""
-    between = [between_words(*pair) for pair in pairwise(words)]
-    own = (learnt.get(word) or [[*guess_junctures(word), Juncture.PLAIN]] for word in words)
+    between = list(map(between_words, words, words[1:]))
+    own = [learnt.get(word) or [[*guess_junctures(word), Juncture.PLAIN]] for word in words]
     for chosen in product(*own):
         junctures = []
         for (*inside, last), gap in zip(chosen, between, strict=False):
@@ -49,8 +51,9 @@ def phrase_junctures(words: Sequence[str], learnt: Learnt) -> Iterator[list[Junc
 
 def _respelled(words: Sequence[str]) -> list[Syllable]:
     text = " ".join(words)
-    for pattern, spelling in _RESPELLED.items():
-        text = pattern.sub(spelling, text)
+    if _ANY_RESPELLED.search(text):
+        for pattern, spelling in _RESPELLED.items():
+            text = pattern.sub(spelling, text)
     return list(map(split_syllable, text.replace(" ", "")))
 
 
@@ -66,10 +69,12 @@ def pronounce(words: Sequence[str], junctures: Sequence[Juncture] | None = None)
     joined = [join(a.coda, b.onset, b.vowel, juncture) for (a, b), juncture in places]
     onsets = [written[0].onset, *(onset for _, onset in joined)]
     codas = [*(coda for coda, _ in joined), SPOKEN_CODA[written[-1].coda]]
-    return [
-        Syllable(onset, spoken_vowel(syllable, onset), coda)
-        for syllable, onset, coda in zip(written, onsets, codas, strict=True)
-    ]
+    return list(map(_spoken, written, onsets, codas))
+
+
+@cache
+def _spoken(written: Syllable, onset: str, coda: str) -> Syllable:
+    return Syllable(onset, spoken_vowel(written, onset), coda)
 
 
 def spoken_vowel(written: Syllable, onset: str) -> str:

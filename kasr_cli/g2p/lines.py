@@ -17,7 +17,7 @@ from kasr_cli.text.read_aloud import spell_out
 
 # No sound changes across a pause.
 _PAUSE = re.compile(r"[,;:!?…\t]|\.(?![A-Za-z])")
-_PARTS = re.compile(r"(?P<phrase>[가-힣]+(?: [가-힣]+)*)|[^가-힣 ]+")
+_PARTS = re.compile(r"(?P<phrase>[가-힣]+(?: [가-힣]+)*)|[^가-힣 \n]+")
 # Marks that a transcript keeps between letters, and that are not said: e-mail, and/or.
 _JOINER = re.compile(r"(?<=[가-힣])[-/'](?=[가-힣])")
 _DOT = re.compile(r"(?<=[가-힣])\.(?=[가-힣])")
@@ -39,16 +39,15 @@ def korean_lines(
 ) -> list[PronouncedLine]:
     """Without a student, the rules guess every juncture."""
     texts = ["\n".join(_phrases(line)) for line in lines]
-    latin = latin_in_hangul({word for text in texts for word in LATIN_WORD.findall(text)})
+    latin = latin_in_hangul(set(LATIN_WORD.findall("\n".join(texts))))
     if latin:
         texts = [LATIN_WORD.sub(lambda word: latin.get(word[0], word[0]), text) for text in texts]
     texts = [_DOT.sub(" 닷 ", _JOINER.sub(" ", text)) for text in texts]
-    words = (word for text in texts for word in HANGUL_WORD.findall(text))
-    learnt = student.junctures(words) if student else {}
+    learnt = student.junctures(HANGUL_WORD.findall("\n".join(texts))) if student else {}
 
     def say(text: str) -> PronouncedLine:
         choices, unknown = [], []
-        for part in (part for phrase in text.split("\n") for part in _PARTS.finditer(phrase)):
+        for part in _PARTS.finditer(text):
             if part["phrase"]:
                 words = part[0].split()
                 if with_variants:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from enum import StrEnum
+from itertools import islice
 
 from kasr_cli.text import hangul
 from kasr_cli.text.hangul import CODA_LETTERS, ONSET_LETTERS, SILENT_LETTER, VOWEL_LETTERS, Syllable
@@ -80,4 +81,4 @@ def write(syllables: Sequence[Syllable], words: Sequence[str], notation: Notatio
         return " ".join(sound for sounds in _sounds(syllables, notation) for sound in sounds)
     is_hangul = notation is Notation.HANGUL
     written = map(str, syllables) if is_hangul else map("".join, _sounds(syllables, notation))
-    return " ".join("".join(next(written) for _ in word) for word in words)
+    return " ".join("".join(islice(written, len(word))) for word in words)

@@ -18,6 +18,7 @@ MAX_LETTERS = 64
 HANGUL_WORD = re.compile("[가-힣]+")
 # The letter, up to three parts of it, and the rules' guess at the juncture after it.
 FEATURES = 5
+_JUNCTURE_NAMES = [one.name for one in Juncture]  # An enum is slow to give its own.
 FINAL_L = "FINAL_L"
 """Marks a word's last ㄹ. A model that has it among its letters says if that is -(으)ㄹ."""
 
@@ -32,10 +33,15 @@ def features(word: str, target: Target) -> list[tuple[str, ...]]:
     letters = list(map(_with_parts, word))
     if target is Target.JUNCTURES:
         for at, guess in enumerate(guess_junctures(word)):
-            letters[at] += (guess.name,)
+            letters[at] += (_JUNCTURE_NAMES[guess],)
         if _ends_in_l(word):
             letters[-1] += (FINAL_L,)
     return letters
+
+
+@cache
+def _bits(*junctures: Juncture) -> int:
+    return sum(1 << one for one in junctures)
 
 
 def _ends_in_l(word: str) -> bool:
@@ -45,7 +51,10 @@ def _ends_in_l(word: str) -> bool:
 class LetterEncoder:
     def __init__(self, letters: Iterable[str], target: Target) -> None:
         self._ids = {letter: number for number, letter in enumerate(letters, start=1)}
-        self._target = target
+        self._target, self._row = target, cache(self._ids_of)
+
+    def _ids_of(self, letter: tuple[str, ...]) -> list[int]:
+        return [self._ids.get(one, 0) for one in letter] + [0] * (FEATURES - len(letter))
 
     def can_read(self, word: str) -> bool:
         if not 0 < len(word) <= MAX_LETTERS:
@@ -56,7 +65,7 @@ class LetterEncoder:
 
     def choice_bits(self, word: str) -> list[int]:
         """After each syllable, a bit for each juncture to choose from."""
-        bits = [sum(1 << kind for kind in place.values()) for place in open_choices(word)]
+        bits = [_bits(*place.values()) for place in open_choices(word)]
         may_tense = FINAL_L in self._ids and _ends_in_l(word)
         return [*bits, 1 << Juncture.PLAIN | may_tense << Juncture.TENSE]
 
@@ -74,7 +83,7 @@ class LetterEncoder:
 
     def __call__(self, word: str) -> np.ndarray:
         """[letters, features]. 0 stands for none."""
-        rows = features(word, self._target)
-        return np.array(
-            [[self._ids.get(one, 0) for one in row] + [0] * (FEATURES - len(row)) for row in rows]
-        )
+        return np.array(self.rows(word))
+
+    def rows(self, word: str) -> list[list[int]]:
+        return list(map(self._row, features(word, self._target)))

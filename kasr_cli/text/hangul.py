@@ -49,6 +49,7 @@ class Syllable(NamedTuple):
     vowel: str
     coda: str
 
+    @cache  # noqa: B019 (There are only 11,172.)
     def __str__(self) -> str:
         opening = ONSET_LETTERS.index(self.onset) * len(VOWEL_LETTERS) + VOWEL_LETTERS.index(
             self.vowel

@@ -4,8 +4,9 @@ The rules run in order, from the most particular. Some only rewrite digits for a
 """
 
 import re
+import string
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from kasr_cli.text.counters import (
     CURRENCIES,
@@ -21,7 +22,7 @@ from kasr_cli.text.numerals import MAX_DIGITS, digit_by_digit, in_english, sino
 
 Match = re.Match[str]
 Reader = Callable[[Match], str]
-_RULES: list[tuple[re.Pattern[str], Reader]] = []
+_RULES: list[tuple[set[str], re.Pattern[str], Reader]] = []
 
 LATIN = "A-Za-zÀ-ÖØ-öø-ɏ"
 _NUMBER = r"\d+(?:\.\d+)?"
@@ -40,26 +41,29 @@ _EVENTS = """
 # Their digits are read one by one.
 _CODES = "끝자리|뒷자리|앞자리|번호|비번|코드|암호"
 _DOTS = "·•‧∙・"
+_NUMERAL_SIGNS = "ⅠⅡⅢⅣⅤⅥⅦⅧⅨⅩⅪⅫⅰⅱⅲⅳⅴⅵⅶⅷⅸⅹⅺⅻ①②③④⑤⑥⑦⑧⑨⑩⑪⑫⑬⑭⑮⑯⑰⑱⑲⑳"
 _SPEEDS = {"km/h": "시속 ", "m/s": "초속 "}
 _CONTEXT = 12  # characters after a number that may bear on it
 
 
-def _rule(pattern: str) -> Callable[[Reader], Reader]:
-    """No match starts inside a number."""
+def _rule(pattern: str, needs: Iterable[str] = string.digits) -> Callable[[Reader], Reader]:
+    """No match starts inside a number. A text with no character of `needs` is not searched."""
 
     def add(reader: Reader) -> Reader:
-        _RULES.append((re.compile(rf"(?:(?<!\d)|(?!\d))(?:{pattern})", re.ASCII), reader))
+        _RULES.append(
+            (set(needs), re.compile(rf"(?:(?<!\d)|(?!\d))(?:{pattern})", re.ASCII), reader)
+        )
         return reader
 
     return add
 
 
-@_rule(r"\d{1,3}(?:,\d{3})+(?!\d)")
+@_rule(r"\d{1,3}(?:,\d{3})+(?!\d)", ",")
 def _thousands(found: Match) -> str:
     return found[0].replace(",", "")
 
 
-@_rule(r"[Ⅰ-Ⅻⅰ-ⅻ①-⑳]")
+@_rule(f"[{_NUMERAL_SIGNS}]", _NUMERAL_SIGNS)
 def _numeral_sign(found: Match) -> str:
     """It is a label, whatever follows."""
     return _standing_alone(f" {sino(int(unicodedata.numeric(found[0])))}", found)
@@ -86,17 +90,17 @@ def _missing_space(found: Match) -> str:
     return _standing_alone(found[0], found)
 
 
-@_rule(r"([1-4])/4 ?분기")
+@_rule(r"([1-4])/4 ?분기", "/")
 def _quarter(found: Match) -> str:
     return f"{sino(int(found[1]))}사분기"
 
 
-@_rule(r"(?<![\d+])([1-3]) ?\+ ?1(?![\d.+=]| =|[은는] ?\d)")
+@_rule(r"(?<![\d+])([1-3]) ?\+ ?1(?![\d.+=]| =|[은는] ?\d)", "+")
 def _one_more_free(found: Match) -> str:
     return _standing_alone(f"{in_english(found[1])} 플러스 원", found)
 
 
-@_rule(r"(?:오[전후] ?)?(1[0-2]|0?[1-9])(:[0-5]\d)? ?(?i:([ap])\.?m\b\.?)")
+@_rule(r"(?:오[전후] ?)?(1[0-2]|0?[1-9])(:[0-5]\d)? ?(?i:([ap])\.?m\b\.?)", "mM")
 def _hour_in_english(found: Match) -> str:
     return f"{'오전' if found[3] in 'aA' else '오후'} {int(found[1])}{found[2] or '시'}"
 
@@ -107,12 +111,14 @@ def _run_together(found: Match) -> str:
     return f"{found[1]} "
 
 
-@_rule(r"(1[0-2]|0?[1-9])/(3[01]|[12]\d|0?[1-9])(?:일|(?= ?\([월화수목금토일]\)))")
+@_rule(r"(1[0-2]|0?[1-9])/(3[01]|[12]\d|0?[1-9])(?:일|(?= ?\([월화수목금토일]\)))", "/")
 def _month_and_day(found: Match) -> str:
     return f"{int(found[1])}월 {int(found[2])}일 "
 
 
-@_rule(r"(?<![\d-])(\d\d?)-(\d\d?)(?=(?:으로|로)(?![가-힣])| ?(?:[승패]|완승|완패|역전|무승부))")
+@_rule(
+    r"(?<![\d-])(\d\d?)-(\d\d?)(?=(?:으로|로)(?![가-힣])| ?(?:[승패]|완승|완패|역전|무승부))", "-"
+)
 def _score(found: Match) -> str:
     return f"{found[1]}대 {found[2]}"
 
@@ -120,13 +126,14 @@ def _score(found: Match) -> str:
 @_rule(
     r"(?<![A-Za-z-])(?:(?:19|20)\d\d(?=-(?:19|20)\d\d(?![\d-]))|[1-9]\d*00(?=-\d+00(?![\d-]))"
     r"|\d\d?:\d\d(?=-\d\d?:)|\d+[시월일년](?=-\d)"
-    r"|\d+ ?([가-힣]{1,3}|%|[a-z]+)(?=-\d+ ?\1))-"
+    r"|\d+ ?([가-힣]{1,3}|%|[a-z]+)(?=-\d+ ?\1))-",
+    "-",
 )
 def _span_with_a_hyphen(found: Match) -> str:
     return found[0].replace("-", "~")
 
 
-@_rule(r"([12]\d{3})([./-]) ?(1[0-2]|0?[1-9])\2 ?(3[01]|[12]\d|0?[1-9])(?!\d|-\d)\.?")
+@_rule(r"([12]\d{3})([./-]) ?(1[0-2]|0?[1-9])\2 ?(3[01]|[12]\d|0?[1-9])(?!\d|-\d)\.?", "./-")
 def _date(found: Match) -> str:
     return f"{found[1]}년 {int(found[3])}월 {int(found[4])}일"
 
@@ -153,7 +160,7 @@ def _code(found: Match) -> str:
     return _standing_alone((found[1] or "") + digit_by_digit(found[2] or found[3]), found)
 
 
-@_rule(r"(2[0-4]|[01]?\d):([0-5]\d)(?::([0-5]\d))?(?!\d)[분시]?")
+@_rule(r"(2[0-4]|[01]?\d):([0-5]\d)(?::([0-5]\d))?(?!\d)[분시]?", ":")
 def _time(found: Match) -> str:
     parts = zip(map(int, found.groups("0")), "시분초", strict=True)
     return " ".join(f"{number}{name}" for number, name in parts if number or name == "시")
@@ -161,19 +168,20 @@ def _time(found: Match) -> str:
 
 @_rule(
     rf"(1[0-2]|[1-9])(?:[{_DOTS}](\d\d?)(?!\d)"
-    rf"|(?:\.|/(?=\d\d))(\d\d?)(?= ?(?:절(?![감약단반차대])|{'|'.join(_EVENTS.split())})))"
+    rf"|(?:\.|/(?=\d\d))(\d\d?)(?= ?(?:절(?![감약단반차대])|{'|'.join(_EVENTS.split())})))",
+    f"{_DOTS}./",
 )
 def _day_in_history(found: Match) -> str:
     month, day = found[1], found[2] or found[3]
     return sino(int(month)) + (sino(int(day)) if day in ("10", month) else digit_by_digit(day))
 
 
-@_rule(r"\d+(?:\.\d+){2,}")
+@_rule(r"\d+(?:\.\d+){2,}", ".")
 def _version(found: Match) -> str:
     return " 점 ".join(_whole(part) for part in found[0].split("."))
 
 
-@_rule(rf"([{''.join(CURRENCIES)}]) ?({_NUMBER}(?:{_MYRIADS})?)")
+@_rule(rf"([{''.join(CURRENCIES)}]) ?({_NUMBER}(?:{_MYRIADS})?)", CURRENCIES)
 def _price(found: Match) -> str:
     return f"{found[2]} {CURRENCIES[found[1]]}"
 
@@ -187,31 +195,32 @@ def _unit(found: Match) -> str:
 
 @_rule(
     rf"(?:(?<=[십백천만억몇여]) ?|(?<![{LATIN}\d])(?=[a-z]{{1,2}}당|[ck]?m[23]))"
-    rf"({_UNIT})(?![A-Za-z\d])"
+    rf"({_UNIT})(?![A-Za-z\d])",
+    (unit[0] for unit in UNITS),
 )
 def _unit_without_digits(found: Match) -> str:
     return f" {UNITS[found[1]]}"
 
 
-@_rule(rf"(?<![^\s(~])([-+±])(?=\.?\d)(?=({_NUMBER}(?:~[-+]?{_NUMBER})? ?도)?)")
+@_rule(rf"(?<![^\s(~])([-+±])(?=\.?\d)(?=({_NUMBER}(?:~[-+]?{_NUMBER})? ?도)?)", "-+±")
 def _sign(found: Match) -> str:
     if found[1] == "-":
         return "영하 " if found[2] else "마이너스 "
     return "플러스 " if found[1] == "+" else "플러스마이너스 "
 
 
-@_rule(r"(\d+)/(\d+)(?=([가-힣]*))")
+@_rule(r"(\d+)/(\d+)(?=([가-힣]*))", "/")
 def _fraction(found: Match) -> str:
     return f"{_whole(found[2])}분의 {_whole(found[1])}{' ' * bool(counter_in(found[3]))}"
 
 
-@_rule(r"(?<![A-Za-z])(\d+)-(?=\d+ ?([가-힣]+))")
+@_rule(r"(?<![A-Za-z])(\d+)-(?=\d+ ?([가-힣]+))", "-")
 def _range_with_a_hyphen(found: Match) -> str:
     is_amount = counter_in(found[2]) or found[2].startswith((*"만천억", *UNITS.values()))
     return f"{found[1]}~" if is_amount and not found[2].startswith("번지") else found[0]
 
 
-@_rule(r"([1-8]), ?(?=([2-9])([가-힣]+))")
+@_rule(r"([1-8]), ?(?=([2-9])([가-힣]+))", ",")
 def _this_or_the_next(found: Match) -> str:
     """2,3명 is 두세 명."""
     if int(found[2]) != int(found[1]) + 1:
@@ -219,12 +228,12 @@ def _this_or_the_next(found: Match) -> str:
     return before(found[3], int(found[1])).strip()
 
 
-@_rule(r"(\d+ ?[가-힣]{1,6}(?: [가-힣]{1,6})?) ?~ ?(?=\d|영하|마이너스|오[전후])")
+@_rule(r"(\d+ ?[가-힣]{1,6}(?: [가-힣]{1,6})?) ?~ ?(?=\d|영하|마이너스|오[전후])", "~")
 def _range_of_amounts(found: Match) -> str:
     return f"{found[1]}에서 "
 
 
-@_rule(rf"({_NUMBER}) ?~ ?(?=({_NUMBER}) ?([가-힣]{{0,{_CONTEXT}}}))")
+@_rule(rf"({_NUMBER}) ?~ ?(?=({_NUMBER}) ?([가-힣]{{0,{_CONTEXT}}}))", "~")
 def _range(found: Match) -> str:
     """The first number takes the second one's counter: 세 명에서 네 명."""
     return f"{found[1]}{counter_in(found[3])}에서 "
@@ -240,7 +249,7 @@ _SIGNS = {
 }
 
 
-@_rule(r"(?<=\d)[:×*+-](?=\d)|(?<=\d) [:×*+] (?=\d)|(?<=\d) ?~ ?(?=\d|영하|마이너스)")
+@_rule(r"(?<=\d)[:×*+-](?=\d)|(?<=\d) [:×*+] (?=\d)|(?<=\d) ?~ ?(?=\d|영하|마이너스)", _SIGNS)
 def _between_numbers(found: Match) -> str:
     return _SIGNS[found[0].strip()]
 
@@ -284,12 +293,14 @@ def _whole(digits: str) -> str:
 _MARKS = {"&": "앤", "+": "플러스", "#": "샵", "%": "퍼센트", "@": " 골뱅이 "}
 
 
-@_rule(r"(?<=[A-Za-z])(?:&(?=[A-Za-z])|\++|#|@(?=[A-Za-z]))|%")
+@_rule(r"(?<=[A-Za-z])(?:&(?=[A-Za-z])|\++|#|@(?=[A-Za-z]))|%", _MARKS)
 def _mark(found: Match) -> str:
     return "".join(_MARKS[mark] for mark in found[0])
 
 
-@_rule(rf"(?<![{LATIN}'])(?:(?:[A-Z]\.){{2,}}|[A-Z]+|[a-z])(?![{LATIN}]|'[a-z])")
+@_rule(
+    rf"(?<![{LATIN}'])(?:(?:[A-Z]\.){{2,}}|[A-Z]+|[a-z])(?![{LATIN}]|'[a-z])", string.ascii_letters
+)
 def _acronym(found: Match) -> str:
     return "".join(LETTERS[letter] for letter in found[0].upper() if letter != ".")
 
@@ -302,6 +313,8 @@ def read_aloud(text: str) -> str:
 def spell_out(text: str) -> str:
     """As `read_aloud`, with the punctuation still there."""
     text = plain_forms(text).replace("²", "2").replace("³", "3").replace("µ", "μ")
-    for pattern, reader in _RULES:
-        text = pattern.sub(reader, text)
+    present = set(text)
+    for needs, pattern, reader in _RULES:
+        if not needs.isdisjoint(present) and (read := pattern.sub(reader, text)) is not text:
+            text, present = read, set(read)
     return text

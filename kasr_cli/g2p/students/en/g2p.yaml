@@ -1,7 +1,7 @@
 format: 1
-model: {width: 128, encoder_layers: 3, decoder_layers: 2, heads: 4, expansion: 4,
-  dropout: 0.1, type: transformer}
-trained: {parameters: 1134760, epochs: 20, steps: 8720, minutes: 32.01, dev_wer: 25.24}
+model: {width: 144, encoder_layers: 4, decoder_layers: 2, heads: 4, expansion: 4,
+  dropout: 0.15, type: transformer}
+trained: {parameters: 1683400, epochs: 50, steps: 11200, minutes: 125.44, dev_wer: 24.12}
 symbols:
   target: phones
   letters: ['''', a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v,
