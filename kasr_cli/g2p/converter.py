@@ -115,9 +115,15 @@ class Converter:
 
     def junctures(self, words: Iterable[str]) -> dict[str, list[list[Juncture]]]:
         """For each word that it can read, the likeliest junctures and then any close rivals."""
-        chosen, kinds = {}, list(Juncture)
-        for batch, decode in self._read(words, _TAGGING_BATCH):
-            choices = np.array(list(map(self.letter_encoder.choice_bits, batch)))
+        chosen, kinds, undecided = {}, list(Juncture), {}
+        for word in filter(self.letter_encoder.can_read, dict.fromkeys(words)):
+            bits = self.letter_encoder.choice_bits(word)
+            if sum(map(int.bit_count, bits)) > len(bits):
+                undecided[word] = bits
+            else:  # The rules leave nothing open, as in over a quarter of words.
+                chosen[word] = [[kinds[one.bit_length() - 1] for one in bits]]
+        for batch, decode in self._read(undecided, _TAGGING_BATCH):
+            choices = np.array([undecided[word] for word in batch])
             probabilities = decode(np.arange(len(batch)), choices)
             best = probabilities.argmax(axis=2)
             for word, row in zip(batch, best.tolist(), strict=True):

@@ -1,4 +1,4 @@
-# Korean on two CPU cores, about ten minutes for each training. The rules give the sounds, and the
+# Korean on two CPU cores, about twenty minutes for each training with --text. The rules give the sounds, and the
 # models choose only what spelling leaves open. They have no decoder.
 target: junctures
 model: {type: conv, width: 128, encoder_layers: 3, dropout: 0.15} # the student
