@@ -57,6 +57,7 @@ def test_the_runtime_install_is_small_and_runs_exports(kasr, transducer, exporte
     for command in [
         ["transcribe", export, audio],
         ["stream", export, audio],
+        ["transcribe", export, audio, "--written"],
         ["score", text, text, "--html", tmp_path / "a.html"],
         ["normalize", "--read-aloud"],
         ["g2p", "convert"],
