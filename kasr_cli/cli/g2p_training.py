@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from kasr_cli.cli.options import Overrides, Overwrite
+from kasr_cli.cli.options import Init, Overrides, Overwrite
 from kasr_cli.g2p.kinds import NetworkKind
 from kasr_cli.utils.errors import require_full_install
 
@@ -15,7 +15,6 @@ Texts = Annotated[
     list[Path] | None,
     Option("--text", metavar="FILE", help="Korean sentences to learn from too. Repeatable."),
 ]
-Init = Annotated[Path | None, Option(metavar="MODEL", help="Start from this model's weights.")]
 Threads = Annotated[
     int | None, Option(min=1, max=256, metavar="N", help="CPU threads.  [default: up to all]")
 ]

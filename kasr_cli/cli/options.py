@@ -38,6 +38,7 @@ Overwrite = Annotated[
     bool, Option("--overwrite", help="Replace an output file that kasr did not write.")
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Init = Annotated[Path | None, Option(metavar="MODEL", help="Start from this model's weights.")]
 Overrides = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=VALUE", help="Change a config key, such as training.epochs=10."),

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from kasr_cli.cli.options import Overrides, print_facts
+from kasr_cli.cli.options import Init, Overrides, print_facts
 
 
 def train(
@@ -16,9 +16,7 @@ def train(
         Path, Option(metavar="CUTS", help="The validation cuts, scored after each epoch.")
     ],
     lang: Annotated[Path, Option("--lang", metavar="LANG", help="The folder from kasr lexicon.")],
-    init: Annotated[
-        Path | None, Option(metavar="MODEL", help="Start from this model's weights.")
-    ] = None,
+    init: Init = None,
     untranscribed: Annotated[
         Path | None, Option(metavar="CUTS", help="More speech for distillation, without text.")
     ] = None,

@@ -28,8 +28,7 @@ Network = Callable[[np.ndarray], Decoder]
 # A hypothesis this far behind its word's leader, in nats, is dropped. Most words need one or two.
 MARGIN = 5.0
 
-# In letters. A search has work for each batch, and a tagger is quickest on what fits in the cache.
-_SEARCH_BATCH, _TAGGING_BATCH = 2000, 500
+_BATCH_LETTERS = 2000
 # Where a table accepts two sounds, as in 검열, a model learns to give the rarer a half or less.
 _RIVAL_PROBABILITY = 0.1
 # Room for a spelled-out acronym: W alone has seven phones.
@@ -90,15 +89,13 @@ def _best_cells(
     return rows[kept], columns[kept]
 
 
-def batches_of_one_length(
-    lengths: Sequence[int], letters: int = _SEARCH_BATCH
-) -> Iterator[list[int]]:
+def batches_of_one_length(lengths: Sequence[int]) -> Iterator[list[int]]:
     """Indices. Words of one length need no padding, so no word changes another's result."""
     groups = defaultdict(list)
     for at, length in enumerate(lengths):
         groups[length].append(at)
     for length, group in groups.items():
-        size = letters // length
+        size = _BATCH_LETTERS // length
         yield from (group[start : start + size] for start in range(0, len(group), size))
 
 
@@ -107,22 +104,24 @@ class Converter:
         self.network, self.symbols = network, symbols
         self.letter_encoder = LetterEncoder(symbols.letters, symbols.target)
 
-    def _read(self, words: Iterable[str], letters: int) -> Iterator[tuple[list[str], Decoder]]:
-        readable = list(filter(self.letter_encoder.can_read, dict.fromkeys(words)))
-        for indices in batches_of_one_length(list(map(len, readable)), letters):
+    def _readable(self, words: Iterable[str]) -> list[str]:
+        return list(filter(self.letter_encoder.can_read, dict.fromkeys(words)))
+
+    def _read(self, readable: Sequence[str]) -> Iterator[tuple[list[str], Decoder]]:
+        for indices in batches_of_one_length(list(map(len, readable))):
             batch = [readable[at] for at in indices]
             yield batch, self.network(np.array(list(map(self.letter_encoder.rows, batch))))
 
     def junctures(self, words: Iterable[str]) -> dict[str, list[list[Juncture]]]:
         """For each word that it can read, the likeliest junctures and then any close rivals."""
         chosen, kinds, undecided = {}, list(Juncture), {}
-        for word in filter(self.letter_encoder.can_read, dict.fromkeys(words)):
+        for word in self._readable(words):
             bits = self.letter_encoder.choice_bits(word)
             if sum(map(int.bit_count, bits)) > len(bits):
                 undecided[word] = bits
             else:  # The rules leave nothing open, as in over a quarter of words.
                 chosen[word] = [[kinds[one.bit_length() - 1] for one in bits]]
-        for batch, decode in self._read(undecided, _TAGGING_BATCH):
+        for batch, decode in self._read(list(undecided)):
             choices = np.array([undecided[word] for word in batch])
             probabilities = decode(np.arange(len(batch)), choices)
             best = probabilities.argmax(axis=2)
@@ -142,7 +141,7 @@ class Converter:
                 for word, (junctures, *_) in self.junctures(words).items()
             }
         prons = {}
-        for batch, decode in self._read(words, _SEARCH_BATCH):
+        for batch, decode in self._read(self._readable(words)):
             longest = _MAX_PHONES_A_LETTER * len(batch[0]) + _SPARE_PHONES
             found = beam_search(decode, len(batch), beam, longest)
             for word, labels in zip(batch, found, strict=True):

@@ -39,11 +39,6 @@ def features(word: str, target: Target) -> list[tuple[str, ...]]:
     return letters
 
 
-@cache
-def _bits(*junctures: Juncture) -> int:
-    return sum(1 << one for one in junctures)
-
-
 def _ends_in_l(word: str) -> bool:
     return split_syllable(word[-1]).coda == "ㄹ"
 
@@ -65,7 +60,7 @@ class LetterEncoder:
 
     def choice_bits(self, word: str) -> list[int]:
         """After each syllable, a bit for each juncture to choose from."""
-        bits = [_bits(*place.values()) for place in open_choices(word)]
+        bits = [sum(1 << kind for kind in place.values()) for place in open_choices(word)]
         may_tense = FINAL_L in self._ids and _ends_in_l(word)
         return [*bits, 1 << Juncture.PLAIN | may_tense << Juncture.TENSE]
 

@@ -78,9 +78,8 @@ def distill(
 
 def _initial_symbols(init: Path, config: G2pConfig) -> Symbols:
     """Those of the model to start from, which must be the config's but for its dropout."""
-    load_model(init)
-    found = read_description(init)
-    pairs = {f"model.{key}": (value, getattr(config.model, key)) for key, value in found.model}
+    found = load_model(init)
+    pairs = {f"model.{key}": (value, getattr(config.model, key)) for key, value in found.config}
     pairs["target"] = found.symbols.target, config.target
     for key, (has, wanted) in pairs.items():
         if has != wanted and key != "model.dropout":

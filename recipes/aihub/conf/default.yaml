@@ -1,6 +1,6 @@
 # A streaming CTC model of about 14M parameters.
 # The units, the optimiser and the schedule are those that learn on Pansori and the smoke corpus.
-# Hours of speech cannot choose the epochs or the masks. They follow the KsponSpeech recipes of
+# Hours of speech cannot choose the epochs or the masks. They are near the KsponSpeech recipes of
 # icefall (two bands of up to 27 bins, 15% of the time) and ESPnet (35 epochs).
 recipe:
   units: jamo
